@@ -1,0 +1,35 @@
+// Written by `tama install`, which overwrites it.
+import { spawn } from "node:child_process";
+
+const TAMA = "@TAMA@";
+/** Less than OMP's own limit of 30 s, so the model reads the cause. */
+const TIMEOUT_MS = 28_000;
+
+/** @typedef {{refusal?: string, note?: string}} Reply */
+
+/**
+ * Runs tama's hook as a direct child of the agent's process, which is how tama knows that process.
+ * A hook that gives no answer refuses, since whose edits a file holds would otherwise be unknown.
+ * @param {string} agent
+ * @param {object} payload
+ * @returns {Promise<Reply>}
+ */
+export function ask(agent, payload) {
+  return new Promise((resolve) => {
+    /** @param {string} cause */
+    const fail = (cause) =>
+      resolve({ refusal: `tama: ${TAMA} ${cause}. The operator reinstalls tama and runs: tama install` });
+    const hook = spawn(TAMA, ["hook", agent], { timeout: TIMEOUT_MS });
+    const said = { stdout: "", stderr: "" };
+    hook.stdout?.setEncoding("utf8").on("data", (text) => (said.stdout += text));
+    hook.stderr?.setEncoding("utf8").on("data", (text) => (said.stderr += text));
+    hook.on("error", (error) => fail(`cannot be run: ${error.message}`));
+    hook.on("close", (status, signal) => {
+      if (status === 0) resolve(JSON.parse(said.stdout || "{}"));
+      else if (said.stderr) resolve({ refusal: said.stderr.trim() });
+      else fail(`ended with ${signal ?? `status ${status}`}`);
+    });
+    // A hook that leaves early closes the pipe; `close` reports why.
+    hook.stdin?.on("error", () => {}).end(JSON.stringify(payload));
+  });
+}

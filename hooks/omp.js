@@ -1,0 +1,92 @@
+// Written by `tama install`, which overwrites it. Passes OMP's events to tama, and its answers back.
+import { ask } from "./ask.js";
+
+/**
+ * @typedef {object} Context
+ * @property {string} cwd
+ * @property {{getSessionId(): string, getSessionFile(): string | undefined}} sessionManager
+ * @property {() => {running: {id: string}[]} | null} [getAsyncJobSnapshot]
+ *
+ * @typedef {object} Event
+ * @property {string} type
+ * @property {string} [toolName]
+ * @property {string} [toolCallId]
+ * @property {unknown} [input]
+ * @property {unknown[]} [content]
+ * @property {{async?: unknown}} [details]
+ * @property {string} [reason]
+ *
+ * @typedef {object} Host
+ * @property {(name: string, handler: (event: Event, ctx: Context) => unknown) => void} on
+ * @property {(message: object, options: object) => void} sendMessage
+ */
+
+/** @param {Host} pi */
+export default function tama(pi) {
+  const project = process.cwd();
+  /**
+   * What tama told while no result was there to carry it.
+   * @type {string[]}
+   */
+  const notes = [];
+
+  /**
+   * Sends only the fields that tama reads: results and histories can be very large.
+   * @param {Event} event
+   * @param {Context} ctx
+   */
+  async function send({ type, toolName, toolCallId, input, details, reason }, ctx) {
+    const reply = await ask("omp", {
+      event: {
+        type,
+        toolName,
+        toolCallId,
+        reason,
+        input: type === "tool_call" ? input : undefined,
+        details: details?.async ? { async: details.async } : undefined,
+      },
+      ctx: {
+        project,
+        cwd: ctx.cwd,
+        sessionId: ctx.sessionManager.getSessionId(),
+        sessionFile: ctx.sessionManager.getSessionFile(),
+        jobs: { running: ctx.getAsyncJobSnapshot?.()?.running.map(({ id }) => ({ id })) ?? [] },
+      },
+    });
+    if (reply.note) notes.push(reply.note);
+    return reply;
+  }
+
+  /**
+   * Calls that tama admitted and has not yet been told the end of.
+   * @type {Set<string | undefined>}
+   */
+  const open = new Set();
+
+  pi.on("tool_call", async (event, ctx) => {
+    const { refusal } = await send(event, ctx);
+    if (refusal) return { block: true, reason: [refusal, ...notes.splice(0)].join("\n") };
+    open.add(event.toolCallId);
+    return undefined;
+  });
+  pi.on("tool_result", async (event, ctx) => {
+    open.delete(event.toolCallId);
+    await send(event, ctx);
+    if (notes.length === 0) return undefined;
+    return { content: [...(event.content ?? []), { type: "text", text: notes.splice(0).join("\n") }] };
+  });
+  // The only end of a call that another extension refused, or the user denied.
+  pi.on("tool_execution_end", async (event, ctx) => {
+    if (open.delete(event.toolCallId)) await send(event, ctx);
+  });
+  for (const name of ["session_start", "session_switch", "session_branch"]) {
+    pi.on(name, async (event, ctx) => {
+      await send(event, ctx);
+      const content = notes.splice(0).join("\n");
+      if (content) pi.sendMessage({ customType: "tama", content, display: false }, { deliverAs: "nextTurn" });
+    });
+  }
+  for (const name of ["agent_end", "session_shutdown"]) {
+    pi.on(name, async (event, ctx) => void (await send(event, ctx)));
+  }
+}

@@ -1,0 +1,64 @@
+//! The one place that prints.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use clap::Args;
+use serde::Serialize;
+
+use crate::error::{Context, Result};
+
+pub const STRONG: Style = Style::new().bold();
+pub const FAINT: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const CAUTION: Style = AnsiColor::Yellow.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default();
+
+/// `text` in `style`, which [`out`] and [`err`] drop off a terminal and under `NO_COLOR`.
+pub fn styled(style: Style, text: impl Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+/// Prints a line on standard output.
+pub fn out(line: impl Display) -> Result<()> {
+    finished(writeln!(anstream::stdout(), "{line}"))
+}
+
+/// Prints bytes on standard output exactly as they are.
+pub fn raw(bytes: &[u8]) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    finished(stdout.write_all(bytes).and_then(|()| stdout.flush()))
+}
+
+/// Prints a line on standard error, whose own failure has nowhere to be told.
+pub fn err(line: impl Display) {
+    let _ = anstream::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+/// A reader that has seen enough, as `head` has, is no error.
+fn finished(result: io::Result<()>) -> Result<()> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        other => other.cannot("write to", "standard output"),
+    }
+}
+
+#[derive(Debug, Clone, Copy, Args)]
+pub struct Format {
+    /// Answer with one JSON document
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl Format {
+    /// Prints `document` as JSON, or as the lines that `text` makes of it.
+    pub fn show<T: Serialize>(self, document: &T, text: impl FnOnce(&T) -> Vec<String>) -> Result<()> {
+        if self.json {
+            let json = serde_json::to_string(document).cannot("write", "the answer")?;
+            return raw(format!("{json}\n").as_bytes());
+        }
+        let lines = text(document);
+        if lines.is_empty() { Ok(()) } else { out(lines.join("\n")) }
+    }
+}

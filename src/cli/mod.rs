@@ -1,0 +1,36 @@
+//! The command line. A file per verb parses it, calls one operation and renders its document.
+
+pub mod console;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::env::Env;
+use crate::error::{Kind, Result};
+
+/// Lets several coding agents and a person share one Git checkout
+#[derive(Debug, Parser)]
+#[command(name = "tama", version, after_help = "Example:\n  tama install")]
+pub struct Cli {
+    #[command(subcommand)]
+    verb: Verb,
+}
+
+#[derive(Debug, Subcommand)]
+enum Verb {}
+
+impl Verb {
+    fn run(self, _env: &Env) -> Result<ExitCode> {
+        match self {}
+    }
+}
+
+pub fn main() -> ExitCode {
+    let env = Env::of_process();
+    let outcome = Cli::try_parse().map_or_else(|usage| usage.exit(), |cli| cli.verb.run(&env));
+    outcome.unwrap_or_else(|error| {
+        console::err(format_args!("{} {error}", console::styled(console::BAD, "tama:")));
+        ExitCode::from(if error.kind == Kind::Usage { 2 } else { 1 })
+    })
+}

@@ -1,0 +1,45 @@
+//! The process's surroundings, read once and passed down.
+
+use std::ffi::OsString;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use crate::error::{Context, Error, Result};
+
+#[derive(Debug, Clone)]
+pub struct Env {
+    /// Kept as a result: a hook runs on when its directory was deleted, since its payload names one.
+    cwd: Result<Utf8PathBuf>,
+    vars: Vec<(OsString, OsString)>,
+}
+
+impl Env {
+    pub fn of_process() -> Self {
+        let cwd = std::env::current_dir().cannot("read", "the working directory").and_then(utf8);
+        Self { cwd, vars: std::env::vars_os().collect() }
+    }
+
+    pub fn cwd(&self) -> Result<&Utf8Path> {
+        self.cwd.as_deref().map_err(Error::clone)
+    }
+
+    /// `path` as the user meant it: relative to the working directory.
+    pub fn absolute(&self, path: impl AsRef<Utf8Path>) -> Result<Utf8PathBuf> {
+        let path = path.as_ref();
+        Ok(if path.is_absolute() { path.to_owned() } else { self.cwd()?.join(path) })
+    }
+
+    /// A variable that is set and not empty.
+    pub fn var(&self, name: &str) -> Option<&str> {
+        let (_, value) = self.vars.iter().find(|(key, _)| key == name)?;
+        value.to_str().filter(|value| !value.is_empty())
+    }
+
+    pub fn home(&self) -> Option<&Utf8Path> {
+        self.var("HOME").map(Utf8Path::new)
+    }
+}
+
+pub fn utf8(path: std::path::PathBuf) -> Result<Utf8PathBuf> {
+    Utf8PathBuf::from_path_buf(path).map_err(|path| Error::failed(format!("the path {path:?} is not UTF-8")))
+}

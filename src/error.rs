@@ -1,0 +1,90 @@
+//! The one error type: a kind, and a sentence that names the path and the cause.
+
+use std::fmt::{self, Display};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// The arguments or the request are wrong in themselves.
+    Usage,
+    /// The operation exists, but is not this caller's to do.
+    Forbidden,
+    /// A rule says no to what was asked.
+    Refused,
+    /// Something could not be read, written or run.
+    Failed,
+}
+
+#[derive(Debug, Clone)]
+pub struct Error {
+    pub kind: Kind,
+    message: String,
+}
+
+impl Error {
+    pub fn usage(message: impl Into<String>) -> Self {
+        Self { kind: Kind::Usage, message: message.into() }
+    }
+
+    pub fn forbidden(message: impl Into<String>) -> Self {
+        Self { kind: Kind::Forbidden, message: message.into() }
+    }
+
+    pub fn refused(message: impl Into<String>) -> Self {
+        Self { kind: Kind::Refused, message: message.into() }
+    }
+
+    pub fn failed(message: impl Into<String>) -> Self {
+        Self { kind: Kind::Failed, message: message.into() }
+    }
+
+    /// Adds what gets the reader past the error.
+    pub fn with_remedy(mut self, remedy: impl Display) -> Self {
+        self.message = format!("{}. {remedy}", self.message);
+        self
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+pub trait Context<T> {
+    /// Turns any error into `cannot <action> <subject>: <its causes>`.
+    fn cannot(self, action: &str, subject: impl Display) -> Result<T>;
+}
+
+impl<T, E: std::error::Error> Context<T> for Result<T, E> {
+    fn cannot(self, action: &str, subject: impl Display) -> Result<T> {
+        self.map_err(|error| {
+            let mut message = format!("cannot {action} {subject}");
+            for cause in std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source()) {
+                let cause = cause.to_string();
+                if !message.contains(&cause) {
+                    message = format!("{message}: {cause}");
+                }
+            }
+            Error::failed(message)
+        })
+    }
+}
+
+pub trait Absent<T> {
+    /// Reads "there is no such file" as `None`.
+    fn or_absent(self) -> std::io::Result<Option<T>>;
+}
+
+impl<T> Absent<T> for std::io::Result<T> {
+    fn or_absent(self) -> std::io::Result<Option<T>> {
+        use std::io::ErrorKind::{NotADirectory, NotFound};
+        match self {
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
+            other => other.map(Some),
+        }
+    }
+}

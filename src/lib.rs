@@ -1,0 +1,14 @@
+//! tama lets several coding agents and a person share one Git checkout.
+//!
+//! The command line is the interface; this library has no stable API. `docs/architecture.md` is
+//! the map of it.
+
+pub mod agents;
+pub mod cli;
+pub mod env;
+pub mod error;
+pub mod git;
+pub mod sessions;
+pub mod shell;
+pub mod store;
+pub mod text;

@@ -1,0 +1,51 @@
+//! Session ids.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::fmt::{self, Display};
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::text::{listed, printable, shell_word};
+
+/// An agent's own id for a root session. It is data: never a path, never trusted to be printable.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct SessionId(String);
+
+impl SessionId {
+    pub fn new(id: impl Into<String>) -> Self {
+        Self(id.into())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// The id as a word of a command.
+    pub fn word(&self) -> Cow<'_, str> {
+        shell_word(&self.0)
+    }
+
+    /// The one of `known` that `typed` is, or is a unique prefix of; otherwise `typed` itself.
+    pub fn complete(typed: &str, known: impl IntoIterator<Item = SessionId>) -> Result<Self> {
+        if typed.is_empty() {
+            return Err(Error::usage("a session id cannot be empty"));
+        }
+        let typed = Self::new(typed);
+        let mut matching: BTreeSet<Self> = known.into_iter().filter(|id| id.0.starts_with(&typed.0)).collect();
+        if matching.len() > 1 && !matching.contains(&typed) {
+            return Err(Error::refused(format!(
+                "{typed} begins the ids of several sessions: {}",
+                listed(&matching, 5)
+            )));
+        }
+        Ok(matching.pop_first().unwrap_or(typed))
+    }
+}
+
+impl Display for SessionId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&printable(&self.0))
+    }
+}

@@ -1,0 +1,5 @@
+//! Who is calling, who still runs, and which calls are open.
+
+mod id;
+
+pub use id::SessionId;

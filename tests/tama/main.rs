@@ -1,0 +1,4 @@
+//! Every integration test, in one binary. Tests drive the built `tama` and real Git in scratch folders.
+#![allow(clippy::unwrap_used)]
+
+mod support;

@@ -1,0 +1,9 @@
+//! The stage that tests play on: a scratch world, sessions in it, and what their commands answered.
+
+mod outcome;
+mod session;
+mod world;
+
+pub use outcome::Outcome;
+pub use session::Session;
+pub use world::{TAMA, World, quoted};
