@@ -1,5 +1,7 @@
 //! One adapter per agent. Nothing outside this module knows an agent's formats.
 
+pub mod patch;
+
 use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
