@@ -8,6 +8,7 @@ pub mod cli;
 pub mod env;
 pub mod error;
 pub mod git;
+pub mod install;
 pub mod sessions;
 pub mod shell;
 pub mod store;

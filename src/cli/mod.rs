@@ -1,6 +1,7 @@
 //! The command line. A file per verb parses it, calls one operation and renders its document.
 
 pub mod console;
+mod install;
 
 use std::process::ExitCode;
 
@@ -18,11 +19,15 @@ pub struct Cli {
 }
 
 #[derive(Debug, Subcommand)]
-enum Verb {}
+enum Verb {
+    Install(install::Install),
+}
 
 impl Verb {
-    fn run(self, _env: &Env) -> Result<ExitCode> {
-        match self {}
+    fn run(self, env: &Env) -> Result<ExitCode> {
+        match self {
+            Self::Install(verb) => verb.run(env),
+        }
     }
 }
 
