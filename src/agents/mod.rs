@@ -1,5 +1,9 @@
 //! One adapter per agent. Nothing outside this module knows an agent's formats.
 
+pub mod claude;
+pub mod codex;
+pub mod history;
+pub mod omp;
 pub mod patch;
 
 use std::fmt::{self, Display};

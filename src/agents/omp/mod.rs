@@ -1,0 +1,3 @@
+//! OMP.
+
+pub mod history;
