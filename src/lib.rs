@@ -11,5 +11,6 @@ pub mod git;
 pub mod install;
 pub mod sessions;
 pub mod shell;
+pub mod standing;
 pub mod store;
 pub mod text;

@@ -2,6 +2,7 @@
 
 pub mod console;
 mod install;
+mod standing;
 
 use std::process::ExitCode;
 
@@ -21,12 +22,15 @@ pub struct Cli {
 #[derive(Debug, Subcommand)]
 enum Verb {
     Install(install::Install),
+    #[command(subcommand)]
+    Standing(standing::Verb),
 }
 
 impl Verb {
     fn run(self, env: &Env) -> Result<ExitCode> {
         match self {
             Self::Install(verb) => verb.run(env),
+            Self::Standing(verb) => verb.run(env).map(|()| ExitCode::SUCCESS),
         }
     }
 }

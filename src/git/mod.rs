@@ -7,8 +7,12 @@ mod checkout;
 mod objects;
 mod path;
 mod program;
+mod tree_files;
+mod written_tree;
 
 pub use checkout::{Checkout, WorktreeId};
 pub use objects::{Change, Commit, Entry, Mode, Oid};
 pub use path::{RepoPath, resolve_links};
 pub use program::{Git, REPOSITORY_VARIABLES};
+pub use tree_files::{TreeFiles, within_tree};
+pub use written_tree::WrittenTree;

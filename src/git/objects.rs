@@ -83,7 +83,7 @@ pub struct Entry {
 
 impl Entry {
     /// `None` for a folder.
-    fn new(kind: EntryKind, id: gix::ObjectId) -> Option<Self> {
+    pub(super) fn new(kind: EntryKind, id: gix::ObjectId) -> Option<Self> {
         let mode = match kind {
             EntryKind::Tree => return None,
             EntryKind::Blob => Mode::File,

@@ -1,0 +1,141 @@
+//! Whether files of a tree are in their formatter's form.
+//!
+//! Everything that decides a verdict is read from that tree, never from the live checkout. A file
+//! is called out of form only when its formatter ran cleanly and printed other text; any doubt is
+//! a failure, which scores nothing.
+
+mod cargo;
+mod declaration;
+mod declared;
+mod program;
+mod rustfmt;
+mod skipped;
+mod toolchain;
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::time::Duration;
+
+use crate::env::Env;
+use crate::error::{Error, Result};
+use crate::git::{Checkout, Entry, Mode, Oid, RepoPath, TreeFiles};
+use declaration::Declaration;
+
+const TIMEOUT_SETTING: &str = "tama.formatTimeout";
+const DEFAULT_TIMEOUT_SECONDS: i64 = 30;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Form {
+    /// No formatter is for it, or it is no regular file of the tree.
+    NotJudged,
+    InForm,
+    /// What the formatter makes of it, as Git would store that.
+    OutOfForm(Vec<u8>),
+    Failed(String),
+}
+
+impl From<Error> for Form {
+    fn from(error: Error) -> Self {
+        Self::Failed(error.to_string())
+    }
+}
+
+/// The formatters of one tree. No file is judged twice.
+pub struct Formatters<'a> {
+    pub(super) env: &'a Env,
+    files: TreeFiles<'a>,
+    declaration: OnceCell<Result<Declaration>>,
+    verdicts: RefCell<HashMap<RepoPath, Form>>,
+}
+
+/// A regular file of the tree.
+#[derive(Debug, Clone, Copy)]
+struct Source<'a> {
+    path: &'a RepoPath,
+    entry: Entry,
+}
+
+impl<'a> Formatters<'a> {
+    pub fn of(env: &'a Env, checkout: &'a Checkout, tree: Oid) -> Self {
+        Self { env, files: TreeFiles::new(checkout, tree), declaration: OnceCell::new(), verdicts: RefCell::default() }
+    }
+
+    pub(super) fn checkout(&self) -> &'a Checkout {
+        self.files.checkout
+    }
+
+    pub(super) fn tree(&self) -> Oid {
+        self.files.tree
+    }
+
+    pub(super) fn declaration(&self) -> Result<&Declaration> {
+        self.declaration.get_or_init(|| Declaration::of(&self.files)).as_ref().map_err(Error::clone)
+    }
+
+    /// One verdict for each of `paths`, as the tree holds them.
+    pub fn judge(&self, paths: &[RepoPath]) -> Vec<Form> {
+        let mut verdicts = self.verdicts.borrow_mut();
+        let (mut rust, mut others) = (Vec::new(), Vec::new());
+        for path in paths {
+            if verdicts.contains_key(path) {
+                continue;
+            }
+            let mut form = Form::NotJudged;
+            match self.files.entry(path.as_path()) {
+                Ok(Some(entry @ Entry { mode: Mode::File | Mode::Executable, .. })) => {
+                    let source = Source { path, entry };
+                    if path.as_path().extension() == Some("rs") {
+                        rust.push(source);
+                    } else {
+                        match self.declaration() {
+                            Ok(declared) => others.extend(declared.formatter_for(path).map(|it| (source, it))),
+                            Err(error) => form = error.into(),
+                        }
+                    }
+                }
+                Ok(_) => {}
+                Err(error) => form = error.into(),
+            }
+            verdicts.insert(path.clone(), form);
+        }
+        let judged = self.judge_rust(&rust).into_iter().chain(self.judge_declared(&others));
+        verdicts.extend(judged.map(|(path, form)| (path.clone(), form)));
+        paths.iter().map(|path| verdicts[path].clone()).collect()
+    }
+
+    /// What is wrong with the declared formatters, found without running them.
+    pub fn check(&self) -> Vec<String> {
+        let mut problems = match self.declaration() {
+            Ok(declaration) => declaration.problems(self.env, &self.files),
+            Err(error) => vec![error.to_string()],
+        };
+        problems.extend(self.timeout().err().map(|error| error.to_string()));
+        problems
+    }
+
+    fn timeout(&self) -> Result<Duration> {
+        match self.checkout().number(TIMEOUT_SETTING)?.unwrap_or(DEFAULT_TIMEOUT_SECONDS) {
+            seconds @ 1..=86_400 => Ok(Duration::from_secs(seconds.unsigned_abs())),
+            other => Err(Error::failed(format!("{TIMEOUT_SETTING} is {other}, and must be from 1 to 86400 seconds"))),
+        }
+    }
+
+    /// The verdict on a file whose formatter turned `input` into `output`.
+    fn compare(&self, source: Source, input: &[u8], output: Vec<u8>) -> Result<Form> {
+        if output == input {
+            return Ok(Form::InForm);
+        }
+        // Git may store other line endings than the formatter writes, or keep the file in LFS.
+        let checkout = self.checkout();
+        if !output.contains(&b'\r') && checkout.hash_blob(input)? == source.entry.blob {
+            return Ok(Form::OutOfForm(output));
+        }
+        let clean = ["-c", "core.safecrlf=false", "hash-object", "-w", "--stdin", "--path", source.path.as_str()];
+        let stored: Oid = checkout.git(clean).stdin(output).text()?.parse()?;
+        Ok(if stored == source.entry.blob { Form::InForm } else { Form::OutOfForm(checkout.blob(stored)?) })
+    }
+}
+
+fn without_bom(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+}

@@ -1,0 +1,14 @@
+//! Commit standing: a point earned for a commit in its formatters' form, and one lost for a commit
+//! that is not. Below zero a session is blocked until the operator takes a charge back.
+
+mod document;
+mod formatters;
+mod ledger;
+mod operations;
+mod register;
+mod score;
+
+pub use document::{Charge, RULE, Standing, Withdrawal, Withdrawn};
+pub use formatters::{Form, Formatters};
+pub use operations::{blocked, damaged, list, location, repair, show, withdraw};
+pub use score::{Score, file_waiting_scores, score_commit};
