@@ -75,15 +75,22 @@ impl WrittenTree {
 
     /// Puts back the tree's files that a command changed, and removes others unless they are ignored.
     pub fn mend(&self) -> Result<()> {
-        self.mend_since(self.beside("checked").metadata().ok().map(|checked| Moment::of(&checked)))
+        self.mend_since(self.checked())
     }
 
-    /// Puts back those of `files` that do not hold their blob, and looks at no other.
-    pub fn mend_only<'a>(&self, files: impl IntoIterator<Item = (&'a RepoPath, Entry)>) -> Result<()> {
-        let holds = |(path, entry): &(&RepoPath, Entry)| {
-            survey::holds(&self.checkout, self.root.join(path.as_path()).as_std_path(), *entry)
-        };
-        self.write(files.into_iter().filter(|file| !holds(file)).map(|(path, entry)| (path.as_str().as_bytes(), entry)))
+    /// Puts back those of `files` that a command changed, and looks at no other.
+    pub fn mend_only(&self, files: &[(RepoPath, Entry)]) -> Result<()> {
+        let checked = self.checked();
+        let wrong = files.iter().filter(|(path, entry)| {
+            let file = self.root.join(path.as_path());
+            let is_old = file.symlink_metadata().is_ok_and(|found| Some(Moment::of(&found)) < checked);
+            !is_old && !survey::holds(&self.checkout, file.as_std_path(), *entry)
+        });
+        self.write(wrong.map(|(path, entry)| (path.as_str().as_bytes(), *entry)))
+    }
+
+    fn checked(&self) -> Option<Moment> {
+        self.beside("checked").metadata().ok().map(|mark| Moment::of(&mark))
     }
 
     fn mend_since(&self, checked: Option<Moment>) -> Result<()> {
@@ -126,10 +133,6 @@ impl WrittenTree {
             if gone.parent().is_some_and(|folder| folder.canonicalize().is_ok_and(|real| real == folder)) {
                 survey::remove(gone.as_std_path())?;
             }
-        }
-        if changes.iter().any(|change| change.path.as_path().ends_with(".gitignore")) {
-            // What was left alone as ignored may no longer be.
-            store::remove(&self.beside("checked"))?;
         }
         self.write(changes.iter().filter_map(|change| Some((change.path.as_str().as_bytes(), change.after?))))
     }

@@ -127,7 +127,10 @@ impl Formatters<'_> {
             Err(error) => {
                 leave(event, error)?;
                 let path = text::printable(register.path.as_str());
-                let cause = format!("{path} cannot be written from here, so the next hook files the score");
+                let cause = match register.exists() {
+                    Ok(_) => format!("{path} cannot be written from here, so the next hook files the score"),
+                    Err(unreadable) => format!("the score waits for the register: {unreadable}"),
+                };
                 score(unformatted, Some(cause), Outcome::Waiting)
             }
         }

@@ -1,5 +1,6 @@
 //! Runs the declared formatters in the written-out tree, a process per file.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::process::Command;
 use std::sync::OnceLock;
@@ -11,7 +12,7 @@ use camino::Utf8Path;
 use super::declaration::Formatter;
 use super::{Form, Formatters, Source, program};
 use crate::error::{Context, Error, Result};
-use crate::git::{RepoPath, WrittenTree};
+use crate::git::{Entry, RepoPath, WrittenTree, within_tree};
 use crate::text::printable;
 
 /// A file's text, and what its formatter printed for it.
@@ -30,10 +31,21 @@ impl Formatters<'_> {
         jobs.iter().zip(results).map(verdict).collect()
     }
 
+    /// A tool run over the whole checkout may have changed the written tree too. Checking all of it
+    /// would cost as much as it is large, so this is where formatters find their settings and scripts:
+    /// beside and above the judged files, and the files that `argv` names.
+    fn files_in_reach(&self, jobs: &[(Source, &Formatter)]) -> Result<Vec<(RepoPath, Entry)>> {
+        let named: BTreeSet<_> =
+            jobs.iter().flat_map(|(_, it)| &it.argv).filter_map(|word| within_tree(word.as_ref())).collect();
+        let files = jobs.iter().map(|(source, _)| source.path.as_path()).chain(named.iter().map(AsRef::as_ref));
+        let folders: BTreeSet<&Utf8Path> = files.flat_map(|file| file.ancestors().skip(1)).collect();
+        Ok(folders.into_iter().map(|folder| self.files.files_in(folder)).collect::<Result<Vec<_>>>()?.concat())
+    }
+
     fn run_declared(&self, jobs: &[(Source, &Formatter)]) -> Result<Vec<Result<Printed>>> {
         let timeout = self.timeout()?;
         let tree = WrittenTree::update(self.checkout(), "formatters", self.tree())?;
-        tree.mend_only(jobs.iter().map(|(source, _)| (source.path, source.entry)))?;
+        tree.mend_only(&self.files_in_reach(jobs)?)?;
 
         let root = tree.root();
         let results: Vec<OnceLock<Result<Printed>>> = jobs.iter().map(|_| OnceLock::new()).collect();

@@ -10,14 +10,37 @@ use camino::{Utf8Path, Utf8PathBuf};
 use crate::error::Result;
 use crate::git::{Mode, TreeFiles, within_tree};
 
-/// The code of `source` in pieces that each hold one item's attributes and head.
-fn heads(source: &[u8]) -> Vec<String> {
+/// An item's attributes and first words, where they mention rustfmt.
+struct Head {
+    text: String,
+    /// The inline modules around it, as a path.
+    within: Utf8PathBuf,
+}
+
+fn heads(source: &[u8]) -> Vec<Head> {
     if memchr::memmem::find(source, b"rustfmt").is_none() {
         return Vec::new();
     }
     let text = String::from_utf8_lossy(source);
-    let code: Vec<&str> = text.lines().filter_map(|line| line.split("//").next()).collect();
-    code.join(" ").split([';', '{', '}']).filter(|head| head.contains("rustfmt")).map(str::to_owned).collect()
+    let code = text.lines().filter_map(|line| line.split("//").next()).collect::<Vec<_>>().join(" ");
+    let (mut heads, mut blocks) = (Vec::new(), Vec::new());
+    for piece in code.split_inclusive([';', '{', '}']) {
+        let text = piece.trim_end_matches([';', '{', '}']);
+        if text.contains("rustfmt") {
+            heads.push(Head { text: text.to_owned(), within: blocks.iter().flatten().collect() });
+        }
+        if piece.ends_with('{') {
+            blocks.push(module_name(text));
+        } else if piece.ends_with('}') {
+            blocks.pop();
+        }
+    }
+    heads
+}
+
+fn module_name(head: &str) -> Option<&str> {
+    let mut words = head.rsplit(|it: char| it.is_whitespace() || it == ']' || it == ')').filter(|it| !it.is_empty());
+    words.next().filter(|_| words.next() == Some("mod")).map(|name| name.trim_start_matches("r#"))
 }
 
 /// The `#![rustfmt::skip::macros(…)]` and `attributes(…)` of a crate's root, which hold in all its
@@ -25,7 +48,7 @@ fn heads(source: &[u8]) -> Vec<String> {
 pub fn crate_attributes(root: &[u8]) -> String {
     let mut lines = String::new();
     for head in heads(root) {
-        for attribute in head.split("#![rustfmt::skip::").skip(1) {
+        for attribute in head.text.split("#![rustfmt::skip::").skip(1) {
             let Some((kind, names)) = attribute.split(')').next().and_then(|list| list.split_once('(')) else {
                 continue;
             };
@@ -72,28 +95,24 @@ impl<'a> SkippedModules<'a> {
     }
 }
 
-fn skipped_by(file: &Utf8Path, head: &str) -> Vec<Utf8PathBuf> {
-    let tight: String = head.split_whitespace().collect();
+fn skipped_by(file: &Utf8Path, head: &Head) -> Vec<Utf8PathBuf> {
+    let tight: String = head.text.split_whitespace().collect();
     let skips = |attribute: &str| {
         let attribute = attribute.split(']').next().unwrap_or_default().trim_end_matches(')');
         attribute.ends_with("rustfmt::skip") || attribute.ends_with("rustfmt_skip")
     };
-    let (folder, own_folder) = (file.with_file_name(""), file.with_extension(""));
+    // Its modules lie beside a crate's root or a `mod.rs`, and in the folder named after any other file.
+    let [beside, below] = [file.with_file_name(""), file.with_extension("")].map(|folder| folder.join(&head.within));
     // rustfmt does not descend from a module that skips itself, though it does from such a root.
     if tight.split("#![").skip(1).any(skips) {
-        return vec![if file.ends_with("mod.rs") { folder } else { own_folder }];
+        return vec![if file.ends_with("mod.rs") { beside } else { below }];
     }
-    let mut words = head.rsplit(|it: char| it.is_whitespace() || it == ']' || it == ')').filter(|it| !it.is_empty());
-    let (Some(name), Some("mod")) = (words.next(), words.next()) else { return Vec::new() };
-    if !tight.split("#[").skip(1).any(skips) {
+    let Some(name) = module_name(&head.text).filter(|_| tight.split("#[").skip(1).any(skips)) else {
         return Vec::new();
-    }
-    let name = name.trim_start_matches("r#");
-    let files = match tight.split_once("path=\"").and_then(|(_, rest)| rest.split_once('"')) {
-        Some((path, _)) if path.ends_with("/mod.rs") => vec![folder.join(path).with_file_name("")],
-        Some((path, _)) => vec![folder.join(path)],
-        // Whether the file is a crate's root decides between the two folders.
-        None => [folder, own_folder].iter().flat_map(|it| [it.join(name), it.join(format!("{name}.rs"))]).collect(),
     };
-    files.iter().filter_map(|path| within_tree(path)).collect()
+    let names = match tight.split_once("path=\"").and_then(|(_, rest)| rest.split_once('"')) {
+        Some((path, _)) => vec![path.trim_end_matches("/mod.rs").to_owned()],
+        None => vec![name.to_owned(), format!("{name}.rs")],
+    };
+    names.iter().flat_map(|name| [beside.join(name), below.join(name)]).filter_map(|path| within_tree(&path)).collect()
 }
