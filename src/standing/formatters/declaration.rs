@@ -10,9 +10,10 @@ use crate::git::{Mode, RepoPath, TreeFiles, within_tree};
 use crate::text::printable;
 
 const PATH: &str = ".tama/formatters.json";
+const SHAPE: &str = r#"It must be plain JSON with no comments, such as [{"extension": "go", "argv": ["gofmt"]}]"#;
 
 #[derive(Debug, Deserialize)]
-#[serde(expecting = r#"an entry such as {"extension": "go", "argv": ["gofmt"]}"#)]
+#[serde(expecting = "an entry with an extension and an argv")]
 pub struct Formatter {
     extension: String,
     /// Never empty.
@@ -39,7 +40,8 @@ impl Declaration {
             return Ok(Self::default());
         };
         let text = str::from_utf8(without_bom(&bytes)).cannot("read", format_args!("{PATH} as UTF-8"))?;
-        let formatters: Vec<Formatter> = serde_json::from_str(text).cannot("parse", PATH)?;
+        let formatters: Vec<Formatter> =
+            serde_json::from_str(text).cannot("parse", PATH).map_err(|error| error.with_remedy(SHAPE))?;
         for (number, formatter) in (1..).zip(&formatters) {
             let empty = match (formatter.extension(), formatter.argv.first()) {
                 ("", _) => "extension",
