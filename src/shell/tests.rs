@@ -1,0 +1,151 @@
+use std::fs;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::{Config, RngSeed};
+
+use super::{Action, MAX_LENGTH, Plan, read, read_script};
+
+const FILES: &[(&str, &str)] = &[
+    (".git/HEAD", ""),
+    ("a.txt", ""),
+    ("b.txt", ""),
+    ("Cargo.toml", "[workspace]\n"),
+    ("member/Cargo.toml", "[package]\n"),
+    ("src/lib.rs", ""),
+    ("src/part.rs", ""),
+    ("src/part/inner.rs", ""),
+    ("web/package.json", r#"{"scripts": {"format": "prettier --write a.js"}}"#),
+    ("fix.patch", "diff --git a/a.txt b/a.txt\n--- a/a.txt\n+++ b/a.txt\n--- a/gone.txt\t2020\n+++ /dev/null\n"),
+];
+
+struct Project {
+    root: Utf8PathBuf,
+    _scratch: tempfile::TempDir,
+}
+
+impl Project {
+    fn new() -> Self {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = Utf8Path::from_path(scratch.path()).unwrap().to_owned();
+        for (path, text) in FILES {
+            fs::create_dir_all(root.join(path).parent().unwrap()).unwrap();
+            fs::write(root.join(path), text).unwrap();
+        }
+        Self { root, _scratch: scratch }
+    }
+
+    fn plan(&self, command: &str) -> String {
+        self.spell(&read(command, &self.root, Some("/home/me".into())))
+    }
+
+    fn spell(&self, plan: &Plan) -> String {
+        let spell = |action: &Action| match action {
+            Action::Writes(path) => format!("writes {path}"),
+            Action::Replaces(path) => format!("replaces {path}"),
+            Action::Names(path) => format!("names {path}"),
+            Action::Rewrites(them) => format!("rewrites {} {}", them.under, them.names.join(" ")).trim_end().into(),
+            Action::Git { directory, op } => format!("git {directory} {op:?}"),
+            Action::TamaCommit { directory } => format!("tama commit {directory}"),
+            Action::Runs => "runs".to_owned(),
+        };
+        let actions: Vec<_> = plan.actions.iter().map(spell).chain(plan.detaches.then(|| "detaches".into())).collect();
+        actions.join("; ").replace(&format!("{}/", self.root), "").replace(self.root.as_str(), ".")
+    }
+}
+
+fn cases() -> Vec<(&'static str, &'static str)> {
+    let cases = include_str!("../../tests/fixtures/shell-plans.txt").split("\n$ ").skip(1);
+    let cases = cases.map(|case| case.split_once("\n=").unwrap());
+    cases.map(|(command, rest)| (command, rest.lines().next().unwrap_or("").trim())).collect()
+}
+
+#[test]
+fn each_listed_command_has_its_plan() {
+    let project = Project::new();
+    let wrong = cases().into_iter().filter_map(|(command, expected)| {
+        let plan = project.plan(command);
+        (plan != expected).then(|| format!("$ {command}\nexpected: {expected}\n   found: {plan}\n\n"))
+    });
+    let wrong: String = wrong.collect();
+    assert!(wrong.is_empty(), "{wrong}");
+}
+
+#[test]
+fn a_script_names_its_literals_and_not_its_comments() {
+    let project = Project::new();
+    let plan = read_script("// it's 'b.txt'\nawait write(\"a.txt\", 'it\\'s'); await write('new.md')", &project.root);
+    assert_eq!(project.spell(&plan), "names a.txt; names new.md; runs");
+}
+
+#[test]
+fn a_large_here_document_is_still_read() {
+    let command = format!("cat > a.txt <<'EOF'\n{}EOF", "it's a \"line\" $(of prose\n".repeat(100_000));
+    assert_eq!(Project::new().plan(&command), "writes a.txt");
+}
+
+#[test]
+fn past_a_limit_the_plan_is_only_that_something_runs() {
+    let project = Project::new();
+    let nest = |open: &str, close: &str| format!("{}ls{}", open.repeat(2000), close.repeat(2000));
+    for excess in [
+        "x".repeat(MAX_LENGTH),
+        "ls;".repeat(30_000),
+        nest("( ", " )"),
+        nest("$(", ")"),
+        nest("{ ", "; }"),
+        nest("if :; then ", "; fi"),
+        nest("nice ", ""),
+        format!("touch {}", "{a,b}".repeat(40)),
+        format!("x=x; {}", "x=$x$x; ".repeat(60)),
+        "f() { f; f; }; f".to_owned(),
+        "for a in {1..999}; do for b in {1..999}; do :; done; done".to_owned(),
+    ] {
+        assert_eq!(project.plan(&format!("rm a.txt; {excess}")), "runs", "{excess:.40}");
+    }
+}
+
+fn fragments() -> impl Strategy<Value = String> {
+    let syntax = "' \" ` \\ $ $( ${ $(( $' ( ) (( { } , .. [ ] [[ < > << <<< <( >& & && | || ; ;; # ~ * = - -- -c -i \
+                  EOF a.txt é \0 \u{f0000} \u{f0001} \n \t \r rm git stash for do done case in eval xargs python";
+    let fragments: Vec<&str> = syntax.split(' ').chain([" "; 12]).collect();
+    prop::collection::vec(select(fragments), 0..24).prop_map(|fragments| fragments.concat())
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 1000, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn any_text_gives_a_plan_of_absolute_paths(
+        (command, _) in select(cases()), at: Index, cut in 0..8_usize, noise in fragments(), arbitrary: String,
+    ) {
+        let mut mutated: Vec<char> = command.chars().collect();
+        let at = at.index(mutated.len());
+        mutated.splice(at..mutated.len().min(at + cut), noise.chars().take(cut * 2));
+        for text in [String::from_iter(mutated), noise, arbitrary] {
+            let cwd = Utf8Path::new("/nowhere");
+            for action in [read(&text, cwd, None).actions, read_script(&text, cwd).actions].concat() {
+                if let Action::Writes(path) | Action::Replaces(path) | Action::Names(path) = action {
+                    prop_assert!(path.is_absolute() && !path.as_str().contains('\0'), "{path:?}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn quoted_prose_adds_no_action((command, _) in select(cases()), noise in fragments()) {
+        let prose = format!("Say {noise}\n{command}").replace('\0', "");
+        let escape = |text: String, special: char| text.replace(special, &format!("\\{special}"));
+        let plan = |command: &str| read(command, "/nowhere".into(), None);
+        for message in [
+            format!("'{}'", prose.replace('\'', r"'\''")),
+            format!("\"{}\"", "\\\"$`".chars().fold(prose.clone(), escape)),
+            format!("\"$(cat <<'PROSE'\n{prose}\nPROSE\n)\""),
+        ] {
+            for form in ["git commit -m @ && rm a", "tama commit -m @", "echo @ | grep -e @ > b", "cat <<< @"] {
+                prop_assert_eq!(plan(&form.replace('@', &message)), plan(&form.replace('@', "x")), "{}", message);
+            }
+        }
+    }
+}
