@@ -9,6 +9,7 @@ pub mod env;
 pub mod error;
 pub mod git;
 pub mod install;
+pub mod request;
 pub mod sessions;
 pub mod shell;
 pub mod standing;

@@ -2,6 +2,7 @@
 
 pub mod console;
 mod install;
+mod request;
 mod standing;
 
 use std::process::ExitCode;
@@ -24,6 +25,7 @@ enum Verb {
     Install(install::Install),
     #[command(subcommand)]
     Standing(standing::Verb),
+    Request(request::Args),
 }
 
 impl Verb {
@@ -31,6 +33,7 @@ impl Verb {
         match self {
             Self::Install(verb) => verb.run(env),
             Self::Standing(verb) => verb.run(env).map(|()| ExitCode::SUCCESS),
+            Self::Request(verb) => verb.run(env),
         }
     }
 }

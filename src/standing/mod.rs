@@ -1,6 +1,7 @@
 //! Commit standing: a point earned for a commit in its formatters' form, and one lost for a commit
 //! that is not. Below zero a session is blocked until the operator takes a charge back.
 
+pub mod after_the_fact;
 mod document;
 mod formatters;
 mod ledger;

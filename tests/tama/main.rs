@@ -2,5 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod formatters;
+mod request;
+mod scoring_history;
 mod support;
 mod written_tree;

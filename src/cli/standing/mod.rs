@@ -2,6 +2,7 @@
 
 mod list;
 mod location;
+mod score;
 mod show;
 mod withdraw;
 
@@ -18,6 +19,7 @@ use crate::standing::Standing;
 pub enum Verb {
     List(list::Args),
     Show(show::Args),
+    Score(score::Args),
     Withdraw(withdraw::Args),
     Location(location::Args),
 }
@@ -27,6 +29,7 @@ impl Verb {
         match self {
             Self::List(args) => args.run(env),
             Self::Show(args) => args.run(env),
+            Self::Score(args) => args.run(env),
             Self::Withdraw(args) => args.run(env),
             Self::Location(args) => args.run(env),
         }

@@ -2,6 +2,7 @@
 
 mod outcome;
 mod session;
+pub mod transcripts;
 mod world;
 
 pub use outcome::Outcome;

@@ -1,0 +1,65 @@
+use camino::Utf8PathBuf;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::agents::Agent;
+use crate::cli::console::{BAD, CAUTION, FAINT, Format, GOOD, styled};
+use crate::env::Env;
+use crate::error::Result;
+use crate::standing::after_the_fact::{Progress, ScoredCommit, score_range};
+use crate::text::{listed, printable};
+
+/// Score commits that were made before they were scored, by the sessions' transcripts
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  tama standing score --repository ~/src/sums --range origin/main~20..origin/main")]
+pub struct Args {
+    /// The checkout that holds the commits
+    #[arg(long, value_name = "PATH")]
+    repository: Utf8PathBuf,
+    /// The commits, as git rev-list reads a range
+    #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    range: String,
+    /// Read this agent's transcripts beside OMP's: claude or codex
+    #[arg(long = "agent", value_name = "NAME", hide_possible_values = true)]
+    agents: Vec<Agent>,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Args {
+    pub fn run(self, env: &Env) -> Result<()> {
+        // The bar draws only where standard error is a terminal.
+        let bar = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
+        let scored =
+            score_range(env, &self.repository, &self.range, &self.agents, &move |progress| draw(&bar, progress))?;
+        self.format.show(&scored, |scored| match scored.as_slice() {
+            [] => vec!["The range holds no commit to score.".to_owned()],
+            commits => commits.iter().flat_map(describe).collect(),
+        })
+    }
+}
+
+fn draw(bar: &ProgressBar, progress: Progress) {
+    let (template, length) = match progress {
+        Progress::Reading(bytes) => ("Reading transcripts {wide_bar} {bytes}/{total_bytes}", bytes),
+        Progress::Scoring(commits) => ("Scoring commits {wide_bar} {pos}/{len}", commits),
+        Progress::Advanced(steps) => return bar.inc(steps),
+    };
+    bar.set_style(ProgressStyle::with_template(template).expect("the templates are constants"));
+    bar.set_length(length);
+    bar.reset();
+}
+
+fn describe(scored: &ScoredCommit) -> [String; 2] {
+    let ScoredCommit { commit, subject, session, unformatted, cause, .. } = scored;
+    let verdict = match (session, cause) {
+        (Some(session), None) if unformatted.is_empty() => styled(GOOD, format_args!("{session} earned a point")),
+        (Some(session), None) => {
+            styled(BAD, format_args!("{session} lost a point: {}", listed(unformatted, usize::MAX)))
+        }
+        _ => {
+            let maker = session.as_ref().map(|session| format!(" (made by {session})")).unwrap_or_default();
+            format!("{} {}{maker}", styled(CAUTION, "not scored:"), printable(cause.as_deref().unwrap_or_default()))
+        }
+    };
+    [format!("{} {}", styled(FAINT, commit), printable(subject)), format!("  {verdict}")]
+}

@@ -1,0 +1,131 @@
+//! Operations by name, with JSON bodies: what `tama request` and the desktop page both call.
+
+use std::io::Read;
+
+use camino::Utf8PathBuf;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Map, Value, json};
+
+use crate::env::Env;
+use crate::error::{Context, Error, Kind, Result};
+use crate::standing::{self, after_the_fact};
+use crate::text::{listed, printable};
+
+/// The longest body, in bytes.
+pub const BODY_LIMIT: usize = 1 << 20;
+
+/// Raw, so that its fields keep the order they have under `--json`.
+type Document = Box<RawValue>;
+
+pub struct Operation {
+    pub name: &'static str,
+    fields: &'static [&'static str],
+    run: fn(&Env, &Body) -> Result<Document>,
+}
+
+pub const OPERATIONS: &[Operation] = &[
+    Operation { name: "standing/list", fields: &[], run: |env, _| document(standing::list(env)?) },
+    Operation {
+        name: "standing/show",
+        fields: &["session"],
+        run: |env, body| document(standing::show(env, &body.text("session")?)?),
+    },
+    Operation {
+        name: "standing/score",
+        fields: &["repository", "range", "agents"],
+        run: |env, body| {
+            let (repository, range) = (Utf8PathBuf::from(body.text("repository")?), body.text("range")?);
+            let agents: Vec<_> = body.optional("agents")?.unwrap_or_default();
+            document(after_the_fact::score_range(env, &repository, &range, &agents, &|_| {})?)
+        },
+    },
+    Operation {
+        name: "standing/withdraw",
+        fields: &["id", "reason"],
+        run: |env, body| document(standing::withdraw(env, &body.text("id")?, &body.text("reason")?)?),
+    },
+];
+
+#[derive(Debug, Serialize)]
+#[serde(tag = "type", rename = "response")]
+pub struct Answer {
+    pub status: u16,
+    json: Document,
+}
+
+impl Answer {
+    pub fn line(&self) -> String {
+        serde_json::to_string(self).expect("a number and JSON are JSON") + "\n"
+    }
+
+    fn failure(status: u16, cause: String) -> Self {
+        Self { status, json: to_raw_value(&json!({ "error": cause })).expect("a JSON value is JSON") }
+    }
+}
+
+impl From<Error> for Answer {
+    fn from(error: Error) -> Self {
+        let status = match error.kind {
+            Kind::Usage | Kind::Refused => 400,
+            Kind::Forbidden => 403,
+            Kind::Failed => 500,
+        };
+        Self::failure(status, error.to_string())
+    }
+}
+
+pub fn answer(env: &Env, name: &str, body: impl Read) -> Answer {
+    let Some(operation) = OPERATIONS.iter().find(|operation| operation.name == name) else {
+        let known = listed(OPERATIONS.iter().map(|operation| operation.name), OPERATIONS.len());
+        return Answer::failure(404, format!("there is no operation {}. The operations are {known}", printable(name)));
+    };
+    let outcome = Body::read(operation, body).and_then(|body| (operation.run)(env, &body));
+    outcome.map_or_else(Answer::from, |json| Answer { status: 200, json })
+}
+
+pub fn too_long() -> Error {
+    Error::usage(format!("the body is longer than {} MiB", BODY_LIMIT >> 20))
+}
+
+fn document(value: impl Serialize) -> Result<Document> {
+    to_raw_value(&value).cannot("write", "the answer")
+}
+
+struct Body(Map<String, Value>);
+
+impl Body {
+    fn read(operation: &Operation, source: impl Read) -> Result<Self> {
+        let mut bytes = Vec::new();
+        source.take(BODY_LIMIT as u64 + 1).read_to_end(&mut bytes).cannot("read", "the body")?;
+        if bytes.len() > BODY_LIMIT {
+            return Err(too_long());
+        }
+        let fields: Map<String, Value> = match bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii()
+        {
+            [] => Map::new(),
+            text => serde_json::from_slice(text)
+                .map_err(|cause| Error::usage(format!("the body is not a JSON object: {cause}")))?,
+        };
+        // A misspelt optional field would otherwise answer a question that nobody asked.
+        if let Some(unknown) = fields.keys().find(|name| !operation.fields.contains(&name.as_str())) {
+            let known = if operation.fields.is_empty() { "none".to_owned() } else { operation.fields.join(", ") };
+            return Err(Error::usage(format!("{} has no field {unknown:?}; it takes {known}", operation.name)));
+        }
+        Ok(Self(fields))
+    }
+
+    fn optional<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        let value = self.0.get(name).cloned().unwrap_or_default();
+        serde_json::from_value(value).map_err(|cause| Error::usage(format!("the field {name:?} is wrong: {cause}")))
+    }
+
+    fn text(&self, name: &str) -> Result<String> {
+        match self.optional::<String>(name)? {
+            None => Err(Error::usage(format!("the request is missing the field {name:?}"))),
+            Some(text) if text.is_empty() => Err(Error::usage(format!("the field {name:?} is empty"))),
+            Some(text) => Ok(text),
+        }
+    }
+}
