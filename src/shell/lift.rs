@@ -167,8 +167,9 @@ impl<'a> Lifter<'a> {
                 }
                 ')' if parentheses == 0 && self.depth > 0 => return Ok(()),
                 '\n' => {
+                    out.truncate(out.trim_end().len());
                     // After a long pipeline the grammar takes the next line for more arguments.
-                    if in_pipeline && !out.trim_end().ends_with(['|', '&', '(', '{']) {
+                    if in_pipeline && !out.ends_with(['|', '&', '(', '{']) {
                         out.push(';');
                         in_pipeline = false;
                     }

@@ -92,6 +92,7 @@ fn past_a_limit_the_plan_is_only_that_something_runs() {
     for excess in [
         "x".repeat(MAX_LENGTH),
         "ls;".repeat(30_000),
+        ")".repeat(60_000),
         nest("( ", " )"),
         nest("$(", ")"),
         nest("{ ", "; }"),

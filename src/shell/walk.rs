@@ -1,5 +1,6 @@
 //! Follows a skeleton's statements. Each takes the text on its standard input and gives its output.
 
+use std::cell::Cell;
 use std::ops::ControlFlow;
 
 use tree_sitter::{Node, ParseOptions, ParseState, Tree};
@@ -79,13 +80,20 @@ impl Reader {
         if parser.language().is_none() {
             parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
         }
-        // Recovery from errors can take quadratic time. Progress is reported every hundred operations.
-        let mut progress =
-            |_: &ParseState| if self.spend(100) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
-        let options = ParseOptions::new().progress_callback(&mut progress);
         // The grammar's scanner passes whole code points to C's `isdigit`, which crashes on large ones.
         let ascii: Vec<u8> = source.bytes().map(|byte| if byte.is_ascii() { byte } else { b'x' }).collect();
-        let mut text = |at: usize, _| ascii.get(at..).unwrap_or_default();
+        // Recovery from an error rereads all the rest, so each piece read is a step, as is each
+        // operation. Progress is reported every hundred of those.
+        let reads = Cell::new(0);
+        let mut text = |at: usize, _| {
+            reads.update(|reads| reads + 1);
+            ascii.get(at..).and_then(|rest| rest.chunks(128).next()).unwrap_or_default()
+        };
+        let mut progress = |_: &ParseState| match self.spend(100 + reads.take()) {
+            true => ControlFlow::Continue(()),
+            false => ControlFlow::Break(()),
+        };
+        let options = ParseOptions::new().progress_callback(&mut progress);
         let tree = parser.parse_with_options(&mut text, None, Some(options))?;
         self.parser = Some(parser);
         Some(tree)
