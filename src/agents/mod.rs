@@ -2,9 +2,12 @@
 
 pub mod claude;
 pub mod codex;
+pub mod gemini;
 pub mod history;
 pub mod omp;
+pub mod opencode;
 pub mod patch;
+pub mod registration;
 
 use std::fmt::{self, Display};
 

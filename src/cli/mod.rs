@@ -3,7 +3,9 @@
 pub mod console;
 mod install;
 mod request;
+mod manual;
 mod standing;
+mod uninstall;
 
 use std::process::ExitCode;
 
@@ -23,6 +25,10 @@ pub struct Cli {
 #[derive(Debug, Subcommand)]
 enum Verb {
     Install(install::Install),
+    Uninstall(uninstall::Uninstall),
+    Completions(manual::Completions),
+    Manual(manual::Manual),
+    WorktreeAdded(install::WorktreeAdded),
     #[command(subcommand)]
     Standing(standing::Verb),
     Request(request::Args),
@@ -32,6 +38,10 @@ impl Verb {
     fn run(self, env: &Env) -> Result<ExitCode> {
         match self {
             Self::Install(verb) => verb.run(env),
+            Self::Uninstall(verb) => verb.run(env),
+            Self::Completions(verb) => verb.run().map(|()| ExitCode::SUCCESS),
+            Self::Manual(verb) => verb.run().map(|()| ExitCode::SUCCESS),
+            Self::WorktreeAdded(verb) => verb.run(env),
             Self::Standing(verb) => verb.run(env).map(|()| ExitCode::SUCCESS),
             Self::Request(verb) => verb.run(env),
         }

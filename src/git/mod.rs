@@ -4,6 +4,8 @@
 //! gix, in process. Whatever must behave exactly as the user's Git does runs that Git.
 
 mod checkout;
+mod family;
+mod hooks;
 mod objects;
 mod path;
 mod program;
@@ -11,6 +13,7 @@ mod tree_files;
 mod written_tree;
 
 pub use checkout::{Checkout, WorktreeId};
+pub use hooks::HooksPath;
 pub use objects::{Change, Commit, Entry, Mode, Oid};
 pub use path::{RepoPath, resolve_links};
 pub use program::{Git, REPOSITORY_VARIABLES};

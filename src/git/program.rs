@@ -24,10 +24,15 @@ pub struct Git {
 
 impl Git {
     pub fn new<S: AsRef<str>>(directory: &Utf8Path, args: impl IntoIterator<Item = S>) -> Self {
+        Self::of_program("git", directory, args)
+    }
+
+    /// Like [`Self::new`], for one particular Git where the machine has several.
+    pub fn of_program<S: AsRef<str>>(program: &str, directory: &Utf8Path, args: impl IntoIterator<Item = S>) -> Self {
         let args: Vec<String> = args.into_iter().map(|arg| arg.as_ref().to_owned()).collect();
         let verb = args.iter().find(|arg| !arg.starts_with('-') && !arg.contains('=')).map_or("", String::as_str);
         let title = format!("git {verb} in {}", printable(directory.as_str()));
-        Self { command: duct::cmd("git", &args).dir(directory), title }
+        Self { command: duct::cmd(program, &args).dir(directory), title }
     }
 
     pub fn env(self, name: &str, value: impl AsRef<str>) -> Self {

@@ -4,5 +4,9 @@
 mod formatters;
 mod request;
 mod scoring_history;
+mod agent_settings;
+mod hook_tools;
+mod install;
+mod manual;
 mod support;
 mod written_tree;

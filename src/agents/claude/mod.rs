@@ -1,3 +1,4 @@
 //! Claude Code.
 
 pub mod history;
+pub mod registration;

@@ -1,3 +1,4 @@
 //! Codex.
 
 pub mod history;
+pub mod registration;

@@ -1,3 +1,4 @@
 //! OMP.
 
 pub mod history;
+pub mod registration;

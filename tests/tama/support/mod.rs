@@ -3,8 +3,10 @@
 mod outcome;
 mod session;
 pub mod transcripts;
+mod setup;
 mod world;
 
 pub use outcome::Outcome;
 pub use session::Session;
+pub use setup::{EVERY_AGENT, project};
 pub use world::{TAMA, World, quoted};
