@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use rustix::fs::{Access, access};
 
 use crate::error::{Context, Error, Result};
 
@@ -38,6 +39,16 @@ impl Env {
     pub fn home(&self) -> Option<&Utf8Path> {
         self.var("HOME").map(Utf8Path::new)
     }
+
+    /// Each program called `name` on `PATH`, in the order of the search.
+    pub fn programs(&self, name: &str) -> impl Iterator<Item = Utf8PathBuf> {
+        let folders = self.var("PATH").into_iter().flat_map(|path| path.split(':'));
+        folders.map(move |folder| Utf8Path::new(folder).join(name)).filter(|path| is_executable(path))
+    }
+}
+
+pub fn is_executable(path: &Utf8Path) -> bool {
+    access(path.as_std_path(), Access::EXEC_OK).is_ok() && path.is_file()
 }
 
 pub fn utf8(path: std::path::PathBuf) -> Result<Utf8PathBuf> {

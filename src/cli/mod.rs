@@ -1,9 +1,10 @@
 //! The command line. A file per verb parses it, calls one operation and renders its document.
 
 pub mod console;
+mod doctor;
 mod install;
-mod request;
 mod manual;
+mod request;
 mod standing;
 mod uninstall;
 
@@ -26,6 +27,7 @@ pub struct Cli {
 enum Verb {
     Install(install::Install),
     Uninstall(uninstall::Uninstall),
+    Doctor(doctor::Doctor),
     Completions(manual::Completions),
     Manual(manual::Manual),
     WorktreeAdded(install::WorktreeAdded),
@@ -39,6 +41,7 @@ impl Verb {
         match self {
             Self::Install(verb) => verb.run(env),
             Self::Uninstall(verb) => verb.run(env),
+            Self::Doctor(verb) => verb.run(env),
             Self::Completions(verb) => verb.run().map(|()| ExitCode::SUCCESS),
             Self::Manual(verb) => verb.run().map(|()| ExitCode::SUCCESS),
             Self::WorktreeAdded(verb) => verb.run(env),

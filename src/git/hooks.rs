@@ -26,7 +26,7 @@ impl Checkout {
         for section in config.plumbing().sections_by_name("core").into_iter().flatten() {
             if let (Some(value), Some(file)) = (section.value("hooksPath"), &section.meta().path) {
                 let folder = gix::config::Path::from(value).interpolate(context).cannot("expand", "core.hooksPath")?;
-                paths.push(HooksPath { folder: utf8(folder.into())?, set_in: utf8(file.clone())? });
+                paths.push(HooksPath { folder: utf8(folder)?, set_in: utf8(file.clone())? });
             }
         }
         Ok(paths)

@@ -3,6 +3,7 @@
 //! Installing brings a repository to the wanted state from whatever state it is in, so it is also
 //! the repair. No tracked file and nothing outside the repository is ever written.
 
+mod doctor;
 mod exclude;
 mod files;
 mod finding;
@@ -22,6 +23,7 @@ use crate::env::Env;
 use crate::error::Result;
 use crate::git::Checkout;
 use crate::store::Queue;
+pub use doctor::{Diagnosis, diagnose, repair};
 pub use finding::Finding;
 pub use git_hooks::{Scripts, Wiring, displaced_hooks, runs_own_commit_hooks, runs_own_message_hooks};
 use programs::GitProgram;

@@ -1,22 +1,16 @@
 //! The programs on this machine: tama itself, the Gits and the agents.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use rustix::fs::{Access, access};
 
 use crate::agents::Agent;
 use crate::env::{Env, utf8};
 use crate::error::{Context, Result};
 use crate::git::{Checkout, Git};
 
-pub fn is_executable(path: &Utf8Path) -> bool {
-    access(path.as_std_path(), Access::EXEC_OK).is_ok() && path.is_file()
-}
-
 /// Each distinct program called `name` on `PATH`, in the order of the search.
 fn on_path(env: &Env, name: &str) -> Vec<Utf8PathBuf> {
-    let candidates = env.var("PATH").unwrap_or_default().split(':').map(|folder| Utf8Path::new(folder).join(name));
     let mut found: Vec<Utf8PathBuf> = Vec::new();
-    for program in candidates.filter(|program| program.is_absolute() && is_executable(program)) {
+    for program in env.programs(name).filter(|program| program.is_absolute()) {
         if !found.iter().any(|known| same_file(known, &program)) {
             found.push(program);
         }

@@ -57,6 +57,12 @@ impl Repository<'_> {
             self.record.wiring = Wiring::default();
             git_hooks::apply(&main, &mut self.record, &mut removal.notes)?;
             files::remove_folder(&main.installed_dir())?;
+            for build in self.worktrees.iter().map(|worktree| worktree.root.join(".build")) {
+                if build.join("tama/.gitignore").is_file() {
+                    files::remove_folder(&build.join("tama"))?;
+                    files::remove_if_empty(&build);
+                }
+            }
         }
         if !store::files_in(&main.state_dir().join("files"))?.is_empty() {
             removal.kept.push(main.state_dir());

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{Durability, FORMAT_VERSION, newer_format};
 use crate::error::{Absent, Context, Result};
 
-const REPAIR: &str = "The operator repairs it with: tama doctor --repair";
+pub const REPAIR: &str = "The operator repairs it with: tama doctor --repair";
 
 #[derive(Serialize)]
 struct Versioned<'a, T> {

@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use crate::support::{EVERY_AGENT, TAMA, World};
+use crate::support::{EVERY_AGENT, TAMA, World, quoted};
 
 const CLAUDE: &str = ".claude/settings.local.json";
 const GEMINI: &str = ".gemini/settings.json";
@@ -134,4 +134,27 @@ fn a_worktree_added_later_gets_what_each_agent_needs_there() {
     assert_eq!(world.git("-C ../linked status --porcelain"), "");
     world.sh("tama uninstall --repository ../linked").succeeds();
     assert_eq!(world.sh("ls -A ../linked .").stdout, ".:\n.git\na.txt\n\n../linked:\n.git\na.txt\n");
+}
+
+#[test]
+fn a_byte_order_mark_that_hides_the_hooks_from_the_agent_is_named() {
+    let world = World::unprotected(&[]);
+    world.write(GEMINI, "\u{feff}{}");
+    world.sh("tama install --agent gemini").says("settings.json starts with a byte order mark");
+    world.sh("tama doctor").exits(1).says("byte order mark");
+}
+
+#[test]
+#[ignore = "needs zsh and fish"]
+fn in_each_shell_the_hook_command_leaves_no_process_between_the_agent_and_tama() {
+    let world = World::unprotected(&[]);
+    let binary = world.install_copy("--agent codex");
+    let settings = world.sh("cat .codex/hooks.json").json();
+    let command = quoted(settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap());
+    for shell in ["bash", "zsh", "fish"] {
+        world.script(&binary, "echo $PPID $*");
+        world.sh(&format!("{shell} -c {command} > ../said; test \"$(cat ../said)\" = \"$$ hook codex\"")).succeeds();
+        std::fs::remove_file(&binary).unwrap();
+        world.sh(&format!("{shell} -c {command}")).exits(2).says("is missing");
+    }
 }

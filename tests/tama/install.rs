@@ -90,7 +90,7 @@ fn a_missing_binary_warns_the_operator_and_refuses_only_tool_calls() {
         world.sh(command).exits(status).says("bin/tama is missing");
     }
     world.sh("tama doctor").exits(1).says("bin/tama");
-    world.sh("tama doctor --repair").omits("is missing");
+    world.sh("tama doctor --repair").says("binary: ok");
     world.sh("git commit -q --allow-empty -m Three").succeeds().omits("missing");
 }
 

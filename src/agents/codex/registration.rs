@@ -17,7 +17,7 @@ pub const REGISTRATION: Registration = Registration {
         places: &[HOOKS, Place { path: ".codex/config.toml", syntax: Syntax::Toml }],
         in_every_worktree: false,
         user_level: Some(HOOKS),
-        obstacle: untrusted,
+        obstacle: |env, site| Ok(site.byte_order_mark()?.or(untrusted(env, site)?)),
     }),
     link: None,
     worktree_folder: Some(".codex"),

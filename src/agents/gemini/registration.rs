@@ -10,7 +10,7 @@ pub const REGISTRATION: Registration = Registration {
         places: &[SETTINGS],
         in_every_worktree: true,
         user_level: Some(SETTINGS),
-        obstacle: |_, _| Ok(None),
+        obstacle: |_, site| site.byte_order_mark(),
     }),
     link: None,
     worktree_folder: None,

@@ -54,6 +54,17 @@ pub struct Site<'a> {
     pub syntax: Syntax,
 }
 
+impl Site<'_> {
+    /// For the agents whose JSON parser stops at a byte order mark.
+    pub(super) fn byte_order_mark(&self) -> Result<Option<Obstacle>> {
+        let has_one = fs::read(self.file).cannot("read", self.file)?.starts_with("\u{feff}".as_bytes());
+        Ok((has_one && self.syntax != Syntax::Toml).then(|| Obstacle {
+            cause: format!("{} starts with a byte order mark, so the agent cannot read its hooks", self.file),
+            remedy: "Save it as UTF-8 without one".into(),
+        }))
+    }
+}
+
 pub struct Obstacle {
     pub cause: String,
     pub remedy: String,

@@ -4,11 +4,12 @@ use camino::Utf8Path;
 
 use super::script::Author;
 use super::{Scripts, Wiring, config, hooks_folder, redirect, slots, users_hooks_path};
+use crate::env::is_executable;
 use crate::error::Result;
 use crate::git::Checkout;
 use crate::install::files;
 use crate::install::finding::{Finding, REPAIR};
-use crate::install::programs::{GitProgram, is_executable};
+use crate::install::programs::GitProgram;
 use crate::install::record::Record;
 use crate::text::{listed, printable, shell_word};
 

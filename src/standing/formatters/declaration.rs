@@ -3,7 +3,7 @@
 use camino::Utf8Path;
 use serde::Deserialize;
 
-use super::{program, without_bom};
+use super::without_bom;
 use crate::env::Env;
 use crate::error::{Context, Error, Result};
 use crate::git::{Mode, RepoPath, TreeFiles, within_tree};
@@ -78,7 +78,7 @@ impl Declaration {
 
 fn why_not_runnable(env: &Env, files: &TreeFiles, program: &str) -> Option<&'static str> {
     if !program.contains('/') {
-        return program::on_path(env, program).is_none().then_some("is not on PATH");
+        return env.programs(program).next().is_none().then_some("is not on PATH");
     }
     let program = Utf8Path::new(program);
     if program.is_absolute() {

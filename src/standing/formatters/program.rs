@@ -1,17 +1,14 @@
 //! Runs a formatter, within limits on its time and its output.
 
 use std::io::{self, Read};
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use camino::{Utf8Path, Utf8PathBuf};
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::TIMEOUT_SETTING;
-use crate::env::Env;
 use crate::error::{Context, Error, Result};
 use crate::git::REPOSITORY_VARIABLES;
 use crate::text::printable;
@@ -76,11 +73,4 @@ pub fn run(mut command: Command, formatter: &str, timeout: Duration) -> Result<R
         let _ = kill_process_group(group, Signal::KILL);
     }
     ran.cannot("run the formatter", &formatter)
-}
-
-/// The executable that `PATH` gives for `name`.
-pub fn on_path(env: &Env, name: &str) -> Option<Utf8PathBuf> {
-    let runs =
-        |path: &Utf8PathBuf| path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);
-    env.var("PATH")?.split(':').map(|folder| Utf8Path::new(folder).join(name)).find(runs)
 }

@@ -11,7 +11,7 @@ use std::process::Command;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::cargo::{Toml, parse_toml, text};
-use super::{program, without_bom};
+use super::without_bom;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::TreeFiles;
@@ -26,7 +26,7 @@ impl Rustfmt {
     pub fn for_package(env: &Env, files: &TreeFiles, package: &Utf8Path) -> Result<Self> {
         let name = env.var("RUSTFMT").unwrap_or("rustfmt");
         let cargo_home = env.var("CARGO_HOME").map(Utf8PathBuf::from).or_else(|| Some(env.home()?.join(".cargo")));
-        let program = if name.contains('/') { Some(env.absolute(name)?) } else { program::on_path(env, name) };
+        let program = if name.contains('/') { Some(env.absolute(name)?) } else { env.programs(name).next() };
         // Cargo finds its subcommands there too.
         let program = program.or_else(|| Some(cargo_home?.join("bin").join(name)).filter(|path| path.is_file()));
         let program =

@@ -2,8 +2,8 @@
 
 mod outcome;
 mod session;
-pub mod transcripts;
 mod setup;
+pub mod transcripts;
 mod world;
 
 pub use outcome::Outcome;
