@@ -149,7 +149,7 @@ impl Reader for Transcript {
 
 impl Transcript {
     fn may_concern(&self, line: &[u8], calls: &Calls<'_>) -> bool {
-        (holds(line, "\"toolCall\"") && holds(line, "commit"))
+        (holds(line, "commit") && holds(line, "\"toolCall\""))
             || calls.is_mentioned_in(line)
             || (!self.jobs.is_empty() && holds(line, "\"jobs\""))
     }
