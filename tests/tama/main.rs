@@ -10,5 +10,6 @@ mod manual;
 mod repositories;
 mod request;
 mod scoring_history;
+mod scoring_real_agents;
 mod support;
 mod written_tree;

@@ -1,0 +1,84 @@
+//! Commits that real agents made with no hooks installed are put to the right sessions.
+
+use std::process::Command;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::support::{Outcome, World, project};
+
+/// Git keeps whole seconds, so a call made within the same one would be a rival.
+const PAUSE: Duration = Duration::from_millis(1100);
+
+fn commit(name: &str) -> String {
+    format!("echo {name} > {name} && git add {name} && git commit -qm {name}")
+}
+
+fn drive(world: &World, agent: &str, arguments: &[String], steps: &Value) {
+    let mut rig = Command::new(project().join("tests/rig/drive"));
+    rig.args([agent, &steps.to_string()]).arg("--home").arg(&world.home).arg("--cwd").arg(&world.repo);
+    Outcome::from(rig.args(arguments.iter().map(|argument| format!("--arg={argument}"))).output().unwrap()).succeeds();
+    std::thread::sleep(PAUSE);
+}
+
+/// The first session commits by itself, through a sub-agent and from `background`. The operator
+/// commits, and then a second session, with the arguments that `second` makes of the first's transcript.
+fn commits_are_put_to_their_sessions(
+    agent: &str,
+    transcripts: &str,
+    background: &Value,
+    second: fn(&str) -> Vec<String>,
+) {
+    let world = World::unprotected(&[]);
+    // Every agent names a root session's transcript after its id, and starts it before any sub-agent's.
+    let transcripts = || world.sh(&format!("ls ~/{transcripts}")).succeeds().stdout.clone();
+    let wait = json!({"shell": "sleep 4"});
+    let subagent = json!({"subagent": [{"shell": commit("subagent")}]});
+    world.git("tag start");
+
+    drive(&world, agent, &[], &json!([{"shell": commit("own")}, background, wait, subagent, wait]));
+    let first_files = transcripts();
+    world.sh(&commit("operator")).succeeds();
+    std::thread::sleep(PAUSE);
+    drive(&world, agent, &second(first_files.trim_end()), &json!([{"shell": commit("second")}]));
+
+    let scored = world.sh(&format!("tama standing score --repository . --range start.. --agent {agent} --json"));
+    let scored = scored.succeeds().json();
+    let column = |field: &str| scored.as_array().unwrap().iter().map(|commit| commit[field].clone()).collect::<Value>();
+    let (first, second) = (scored[0]["session"].as_str().unwrap(), scored[4]["session"].as_str().unwrap());
+    assert_eq!(column("subject"), json!(["own", "background", "subagent", "operator", "second"]));
+    assert_eq!(column("session"), json!([first, first, first, null, second]), "{scored:#}");
+    assert_eq!(column("recorded"), json!([true, true, true, false, true]));
+    assert!(first_files.lines().next().unwrap().ends_with(&format!("{first}.jsonl")), "{first} in {first_files}");
+    assert!(!first_files.contains(second) && transcripts().contains(&format!("{second}.jsonl")), "{second}");
+}
+
+fn later() -> String {
+    format!("sleep 2 && {}", commit("background"))
+}
+
+#[test]
+#[ignore = "needs OMP, from tests/rig/install"]
+fn omp_with_a_sub_agent_a_background_job_and_a_fork() {
+    let background = json!({"tool": "bash", "input": {"i": "Committing", "command": later(), "async": true}});
+    commits_are_put_to_their_sessions("omp", ".omp/agent/sessions/*/*.jsonl", &background, |first| {
+        vec!["--fork".into(), first.into()]
+    });
+}
+
+#[test]
+#[ignore = "needs Claude Code, from tests/rig/install"]
+fn claude_with_a_sub_agent_a_background_command_and_a_fork() {
+    let background = json!({"tool": "Bash", "input": {"command": later(), "run_in_background": true}});
+    commits_are_put_to_their_sessions("claude", ".claude/projects/*/*.jsonl", &background, |_| {
+        vec!["--continue".into(), "--fork-session".into()]
+    });
+}
+
+#[test]
+#[ignore = "needs Codex, from tests/rig/install"]
+fn codex_with_a_sub_agent_an_unpolled_command_and_a_second_session() {
+    let command = json!({"cmd": later(), "yield_time_ms": 250, "sandbox_permissions": "require_escalated", "justification": "Commit?"});
+    let background = json!({"tool": "exec", "input": format!("text(await tools.exec_command({command}))")});
+    commits_are_put_to_their_sessions("codex", ".codex/sessions/*/*/*/*.jsonl", &background, |_| Vec::new());
+}
