@@ -73,7 +73,7 @@ fn install_for(env: &Env, checkout: &Checkout, agents: &[Agent]) -> Result<Insta
 
 /// Registers the repository's agents in a worktree that `git worktree add` has just made.
 pub fn worktree_added(env: &Env, checkout: &Checkout) -> Result<Vec<Finding>> {
-    if !checkout.is_protected() {
+    if Record::read(checkout)?.is_none() {
         return Ok(Vec::new());
     }
     let mut repository = Repository::open(env, checkout)?;

@@ -147,7 +147,22 @@ fn lines_appended_to_tamas_hook_run_and_are_never_lost() {
         .sh(&format!("cat >> .git/hooks/pre-commit <<'END'\n{}\nEND\nchmod +x .git/hooks/*", world.noting("own")))
         .succeeds();
     world.runs_every_hook_once();
-    world.sh("tama uninstall && grep -r 'echo own' .git/hooks*").succeeds();
+    world.install_noting();
+    world.runs_every_hook_once();
+    world.trail();
+    world.sh("tama uninstall && git commit -qm Without").succeeds();
+    assert_eq!(world.trail(), ["own"]);
+}
+
+#[test]
+fn a_hooks_path_from_a_file_included_later_is_chained_by_the_next_install() {
+    let world = world();
+    world.git("config core.hooksPath old");
+    survives(&world, |world| {
+        world.script("hooks/pre-commit", &world.noting("own"));
+        world.write("team.gitconfig", "[core]\nhooksPath = hooks\n");
+        world.git("config --add include.path ../team.gitconfig");
+    });
 }
 
 fn husky(world: &World) {

@@ -3,7 +3,7 @@
 use camino::Utf8Path;
 
 use super::script::Author;
-use super::{Scripts, Wiring, config, hooks_folder, redirect, slots, users_hooks_path};
+use super::{Scripts, Wiring, hooks_folder, redirect, slots, users_hooks_path};
 use crate::env::is_executable;
 use crate::error::Result;
 use crate::git::Checkout;
@@ -133,12 +133,12 @@ fn remedy(worktree: &Checkout, wiring: &Wiring) -> Result<String> {
             return Ok(format!("Run: git config --local {key} true"));
         }
     }
-    let paths = worktree.hooks_paths()?;
-    let redirects = paths.iter().any(|path| config::is_tamas(&path.set_in));
-    Ok(match paths.last() {
-        Some(last) if !config::is_tamas(&last.set_in) && (redirects || last.set_in.ends_with("config.worktree")) => {
-            format!("Run: git config --file {} --unset core.hooksPath", shell_word(last.set_in.as_str()))
-        }
-        _ => REPAIR.to_owned(),
-    })
+    let Some(own) = worktree.hooks_paths()?.pop().filter(|last| last.set_in.ends_with("config.worktree")) else {
+        return Ok(REPAIR.to_owned());
+    };
+    let (file, folder) = (shell_word(own.set_in.as_str()), shell_word(own.folder.as_str()));
+    Ok(format!(
+        "Set core.hooksPath for the whole repository instead: git config --file {file} --unset core.hooksPath && \
+         git config core.hooksPath {folder} && tama doctor --repair"
+    ))
 }

@@ -46,14 +46,15 @@ pub fn set(checkout: &Checkout, binary: &Utf8Path, declared: &[Hook], redirects:
     let config = |args: &[&str]| checkout.git(["config", "--local"].iter().chain(args));
     let pattern = format!("^{INCLUDED}$");
     let is_included = config(&["--get", "include.path", &pattern]).answer()?.is_some();
+    let is_outranked = redirects && checkout.hooks_paths()?.last().is_some_and(|last| !is_tamas(&last.set_in));
+    if is_included && (text.is_empty() || is_outranked) {
+        config(&["--unset-all", "include.path", &pattern]).run()?;
+    }
     if text.is_empty() {
-        if is_included {
-            config(&["--unset-all", "include.path", &pattern]).run()?;
-        }
         return store::remove(&file);
     }
     files::write(&file, &format!("{HEAD}{text}"), None)?;
-    if is_included { Ok(()) } else { config(&["--add", "include.path", INCLUDED]).run() }
+    if is_included && !is_outranked { Ok(()) } else { config(&["--add", "include.path", INCLUDED]).run() }
 }
 
 /// Whether `file` is one of the two that this module writes.

@@ -52,6 +52,12 @@ pub fn forwarder(name: &str, own_folder: &str) -> String {
     format!("{HEAD}own={own_folder}/{name}\n{FORWARD}{FOOT}")
 }
 
+/// What someone added to the end of tama's script at `path`, as `echo … >> .git/hooks/pre-commit` does.
+pub fn appended(path: &Utf8Path) -> Option<String> {
+    let text = fs::read_to_string(path).ok().filter(|text| text.starts_with(HEAD))?;
+    text.split_once(FOOT).map(|(_, lines)| lines.to_owned()).filter(|lines| !lines.is_empty())
+}
+
 /// Whose script a file in a hooks folder is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Author {

@@ -7,7 +7,7 @@ use std::fs;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::script::Author;
+use super::script::{Author, appended};
 use crate::error::Result;
 use crate::git::Checkout;
 use crate::install::files;
@@ -35,19 +35,18 @@ pub fn set(checkout: &Checkout, name: &str, script: Option<&str>, notes: &mut Ve
     let (folder, own) = (checkout.common_dir.join("hooks"), own_folder(checkout).join(name));
     let slot = slot(&folder, name);
     for place in RENAMED.map(|suffix| folder.join(format!("{name}{suffix}"))) {
-        let author = Author::of(&place);
-        let stays = script.is_some() && place == slot;
-        if author == Author::TamaAndUser {
-            set_aside(checkout, &place, notes)?;
-            if let Some(script) = script.filter(|_| stays) {
-                files::write(&place, script, Some(files::SCRIPT))?;
-            }
+        if !Author::of(&place).includes_tama() || (script.is_some() && place == slot) {
+            continue;
         }
-        if author.includes_tama() && !stays {
-            if files::is_present(&own) && !same_bytes(&own, &slot) {
+        let has_own = files::is_present(&own) && !same_bytes(&own, &slot);
+        match (appended(&place), has_own) {
+            (None, false) => store::remove(&place)?,
+            (Some(lines), false) => files::write(&place, &format!("#!/bin/sh\n{lines}"), Some(files::SCRIPT))?,
+            (lines, true) => {
+                if lines.is_some() {
+                    set_aside(checkout, &place, notes)?;
+                }
                 files::rename(&own, &place)?;
-            } else {
-                store::remove(&place)?;
             }
         }
     }
@@ -63,7 +62,7 @@ pub fn set(checkout: &Checkout, name: &str, script: Option<&str>, notes: &mut Ve
             if is_taken {
                 files::rename(&slot, &own)?;
             }
-            files::write(&slot, script, Some(files::SCRIPT))
+            files::write(&slot, &format!("{script}{}", appended(&slot).unwrap_or_default()), Some(files::SCRIPT))
         }
         None if files::is_present(&own) => files::rename(&own, &slot),
         None => Ok(()),
