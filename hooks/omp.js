@@ -13,7 +13,7 @@ import { ask } from "./ask.js";
  * @property {string} [toolCallId]
  * @property {unknown} [input]
  * @property {unknown[]} [content]
- * @property {{async?: unknown}} [details]
+ * @property {{async?: unknown, applied?: boolean, files?: string[]}} [details]
  * @property {string} [reason]
  *
  * @typedef {object} Host
@@ -29,6 +29,11 @@ export default function tama(pi) {
    * @type {string[]}
    */
   const notes = [];
+  /**
+   * The files of the newest `ast_edit` preview. The call that applies it names none.
+   * @type {string[]}
+   */
+  let previewed = [];
 
   /**
    * Sends only the fields that tama reads: results and histories can be very large.
@@ -47,6 +52,7 @@ export default function tama(pi) {
       },
       ctx: {
         project,
+        previewed,
         cwd: ctx.cwd,
         sessionId: ctx.sessionManager.getSessionId(),
         sessionFile: ctx.sessionManager.getSessionFile(),
@@ -71,6 +77,7 @@ export default function tama(pi) {
   });
   pi.on("tool_result", async (event, ctx) => {
     open.delete(event.toolCallId);
+    if (event.toolName === "ast_edit" && !event.details?.applied) previewed = event.details?.files ?? [];
     await send(event, ctx);
     if (notes.length === 0) return undefined;
     return { content: [...(event.content ?? []), { type: "text", text: notes.splice(0).join("\n") }] };

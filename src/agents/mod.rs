@@ -1,17 +1,23 @@
 //! One adapter per agent. Nothing outside this module knows an agent's formats.
 
+mod adapter;
 pub mod claude;
 pub mod codex;
+pub mod event;
 pub mod gemini;
 pub mod history;
 pub mod omp;
 pub mod opencode;
 pub mod patch;
 pub mod registration;
+mod payload;
+pub mod transcript;
 
 use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
+
+pub use adapter::{PAYLOAD_LIMIT, shown_in};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]

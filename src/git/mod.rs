@@ -6,16 +6,23 @@
 mod checkout;
 mod family;
 mod hooks;
+mod index;
 mod objects;
+mod operations;
 mod path;
 mod program;
+mod status;
 mod tree_files;
+mod working;
 mod written_tree;
 
 pub use checkout::{Checkout, WorktreeId};
 pub use hooks::HooksPath;
 pub use objects::{Change, Commit, Entry, Mode, Oid};
+pub use operations::Incoming;
 pub use path::{RepoPath, resolve_links};
 pub use program::{Git, REPOSITORY_VARIABLES};
+pub use status::{Dirty, Pathspecs, State, Untracked};
 pub use tree_files::{TreeFiles, within_tree};
+pub use working::{IN_MEMORY_LIMIT, Marks, Stamp, WorkingFile};
 pub use written_tree::WrittenTree;

@@ -50,7 +50,7 @@ impl<'de> Deserialize<'de> for Oid {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Mode {
     File,
@@ -75,7 +75,7 @@ impl Mode {
 }
 
 /// What a tree or the index holds at a path.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Entry {
     pub mode: Mode,
     pub blob: Oid,
@@ -123,7 +123,7 @@ impl Commit {
 
 impl Checkout {
     /// gix cannot read refs that are kept in a reftable.
-    fn has_reftable(&self) -> bool {
+    pub(super) fn has_reftable(&self) -> bool {
         self.common_dir.join("reftable").is_dir()
     }
 

@@ -31,6 +31,11 @@ impl RepoPath {
         Utf8Path::new(&self.0)
     }
 
+    /// The path as a word of a command.
+    pub fn word(&self) -> std::borrow::Cow<'_, str> {
+        crate::text::shell_word(&self.0)
+    }
+
     /// Whether this is `other`, or lies in the folder `other`.
     pub fn is_within(&self, other: &RepoPath) -> bool {
         self.as_path().starts_with(other.as_path())

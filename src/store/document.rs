@@ -74,3 +74,12 @@ pub fn write_with_spare<T: Serialize>(path: &Utf8Path, value: &T, durability: Du
 pub fn spare_of(path: &Utf8Path) -> Utf8PathBuf {
     format!("{path}.spare").into()
 }
+
+/// The paths of the documents in `folder`.
+pub fn paths_in(folder: &Utf8Path) -> Result<Vec<Utf8PathBuf>> {
+    Ok(super::files_in(folder)?.into_iter().filter(|path| path.extension() == Some("json")).collect())
+}
+
+pub fn read_folder<T: DeserializeOwned>(folder: &Utf8Path) -> Result<Vec<T>> {
+    paths_in(folder)?.iter().filter_map(|path| read(path).transpose()).collect()
+}

@@ -1,3 +1,4 @@
 //! Gemini CLI.
 
 pub mod registration;
+pub mod hook;

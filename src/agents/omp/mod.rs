@@ -2,3 +2,5 @@
 
 pub mod history;
 pub mod registration;
+pub mod hook;
+pub mod tools;

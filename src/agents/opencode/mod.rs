@@ -1,3 +1,4 @@
 //! OpenCode.
 
 pub mod registration;
+pub mod hook;

@@ -1,0 +1,64 @@
+//! What `hooks/opencode.js` sends from inside OpenCode.
+
+use camino::Utf8PathBuf;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::agents::event::{Call, Ending, Event, Kind, Outcome, Start, Work, edits};
+use crate::agents::payload::{required, shell_work};
+use crate::agents::{Agent, patch};
+use crate::env::Env;
+use crate::error::Result;
+use crate::sessions::SessionId;
+
+#[derive(Deserialize)]
+struct Payload {
+    hook: String,
+    directory: Option<Utf8PathBuf>,
+    #[serde(rename = "sessionID")]
+    session: String,
+    #[serde(rename = "rootID")]
+    root: String,
+    #[serde(rename = "callID", default)]
+    call: String,
+    #[serde(default)]
+    tool: String,
+    #[serde(default)]
+    args: Value,
+}
+
+pub fn event(env: &Env, json: &Value) -> serde_json::Result<Event> {
+    let payload = Payload::deserialize(json)?;
+    let key = payload.call.clone();
+    let kind = match payload.hook.as_str() {
+        "start" => Kind::Start(Start::Alongside),
+        "before" => Kind::Before(Call { id: Some(key.clone()), key, work: work(env, &payload), follows_edits: false }),
+        // A patch that fails may have written some of its files.
+        "after" | "failed" => Kind::After(vec![Ending { key, outcome: Outcome::Ran }]),
+        "idle" => Kind::TurnOver(Outcome::Ran),
+        _ => Kind::Other,
+    };
+    Ok(Event {
+        agent: Agent::Opencode,
+        hears: matches!(payload.hook.as_str(), "start" | "after"),
+        name: payload.hook,
+        thread: Some(payload.session).filter(|session| *session != payload.root),
+        session: SessionId::new(payload.root),
+        project: None,
+        cwd: payload.directory,
+        transcript: None,
+        probe: None,
+        jobs: None,
+        kind,
+    })
+}
+
+fn work(env: &Env, payload: &Payload) -> Result<Work> {
+    let (args, cwd) = (&payload.args, payload.directory.as_deref());
+    match payload.tool.as_str() {
+        "write" | "edit" => edits([required(args, "filePath")?], cwd),
+        "apply_patch" => edits(patch::targets(required(args, "patchText")?), cwd),
+        "bash" => shell_work(env, required(args, "command")?, args["workdir"].as_str(), cwd),
+        _ => Ok(Work::Reads),
+    }
+}

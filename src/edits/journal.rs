@@ -1,0 +1,244 @@
+//! The steps by which a file has come to differ from HEAD.
+
+use std::collections::BTreeSet;
+use std::fmt::{self, Display};
+
+use camino::Utf8PathBuf;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::Version;
+use crate::error::Result;
+use crate::git::{Checkout, Entry, RepoPath, Stamp, WorktreeId};
+use crate::sessions::SessionId;
+use crate::store::{self, document};
+
+/// Past this many steps, the oldest that an author made in a row become one.
+const STEPS_KEPT_APART: usize = 32;
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Author {
+    Session(SessionId),
+    /// The operator, or a writer of whom there is no evidence.
+    Unowned,
+}
+
+impl Author {
+    pub fn session(&self) -> Option<&SessionId> {
+        match self {
+            Self::Session(id) => Some(id),
+            Self::Unowned => None,
+        }
+    }
+}
+
+impl From<&SessionId> for Author {
+    fn from(id: &SessionId) -> Self {
+        Self::Session(id.clone())
+    }
+}
+
+impl Display for Author {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Session(id) => write!(f, "session {id}"),
+            Self::Unowned => f.write_str("no recorded session"),
+        }
+    }
+}
+
+/// Whether a step did nothing but put the file in its formatter's form.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Form {
+    Edit,
+    /// Hooks run no formatter, so the question waits for a verb or a commit.
+    Unasked,
+    /// Like `Unasked`, and the only evidence of the author is that it ran rustfmt.
+    Presumed,
+    Formatting,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub by: Author,
+    /// The sessions that made it and handed it on, earliest first.
+    pub via: Vec<SessionId>,
+    /// `None` when the step removed the file.
+    pub after: Option<Version>,
+    pub form: Form,
+    /// Whose share of the step HEAD has. Only formatting has shares other than its author's.
+    pub landed: BTreeSet<Author>,
+}
+
+impl Step {
+    pub fn new(by: Author, after: Option<Version>, form: Form) -> Self {
+        Self { by, via: Vec::new(), after, form, landed: BTreeSet::new() }
+    }
+
+    pub fn entry(&self) -> Option<Entry> {
+        self.after.as_ref().map(|version| version.entry)
+    }
+
+    pub fn is_open(&self) -> bool {
+        !self.landed.contains(&self.by)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Journal {
+    /// The file before the first step.
+    pub base: Option<Version>,
+    /// What HEAD held at the path when the journal last followed it.
+    pub head: Option<Entry>,
+    pub steps: Vec<Step>,
+    /// The working file when it was last read, if no write could have gone unstamped.
+    pub seen: Option<Stamp>,
+}
+
+impl Journal {
+    pub fn at(head: Option<Entry>) -> Self {
+        Self { base: head.map(Version::from), head, steps: Vec::new(), seen: None }
+    }
+
+    /// The file before step `index`; past the last step, the file as it is.
+    pub fn before(&self, index: usize) -> Option<&Version> {
+        index.checked_sub(1).map_or(&self.base, |previous| &self.steps[previous].after).as_ref()
+    }
+
+    pub fn last(&self) -> Option<Entry> {
+        self.before(self.steps.len()).map(|version| version.entry)
+    }
+
+    pub fn versions(&self) -> impl Iterator<Item = &Version> {
+        self.base.iter().chain(self.steps.iter().flat_map(|step| &step.after))
+    }
+
+    /// Those with steps that HEAD does not have.
+    pub fn authors(&self) -> BTreeSet<&Author> {
+        self.steps.iter().filter(|step| step.is_open()).map(|step| &step.by).collect()
+    }
+
+    pub fn sessions(&self) -> impl Iterator<Item = &SessionId> {
+        self.authors().into_iter().filter_map(Author::session)
+    }
+
+    pub fn has_edits_of(&self, session: &SessionId) -> bool {
+        self.last_step_of(session).is_some()
+    }
+
+    pub fn last_step_of(&self, session: &SessionId) -> Option<usize> {
+        self.steps.iter().rposition(|step| step.is_open() && step.by.session() == Some(session))
+    }
+
+    /// The sessions whose edits `session` was handed and has not yet committed.
+    pub fn coauthors_of(&self, session: &SessionId) -> impl Iterator<Item = &SessionId> {
+        let own = self.steps.iter().filter(move |step| step.is_open() && step.by.session() == Some(session));
+        own.flat_map(|step| &step.via).filter(move |earlier| *earlier != session)
+    }
+
+    /// Adds `step`. One that only undoes unowned steps, as popping a stash does, removes those instead.
+    pub fn push(&mut self, step: Step) {
+        let undoable = self.steps.iter().rev().take_while(|step| step.by == Author::Unowned && step.landed.is_empty());
+        let mut earlier = self.steps.len() - undoable.count()..self.steps.len();
+        match earlier.find(|index| self.before(*index).map(|version| version.entry) == step.entry()) {
+            Some(index) => self.steps.truncate(index),
+            None => self.steps.push(step),
+        }
+        let joins = |pair: &[Step]| {
+            let [first, second] = [&pair[0], &pair[1]].map(|step| (&step.by, &step.via, &step.landed));
+            first == second && pair.iter().all(|step| step.form != Form::Formatting)
+        };
+        if self.steps.len() > STEPS_KEPT_APART
+            && let Some(index) = self.steps.windows(2).position(joins)
+        {
+            self.steps.remove(index);
+            self.steps[index].form = Form::Edit;
+        }
+    }
+
+    /// Notes that HEAD has taken `author`'s edits, through step `last`.
+    pub fn land(&mut self, author: &Author, last: usize) {
+        for step in self.steps[..=last].iter_mut().filter(|step| step.by == *author || step.form == Form::Formatting) {
+            step.landed.insert(author.clone());
+        }
+    }
+
+    /// Forgets the first `count` steps, which HEAD has whole.
+    pub fn drop_first(&mut self, count: usize) {
+        self.base = self.before(count).cloned();
+        self.steps.drain(..count);
+    }
+
+    /// Makes `from`'s uncommitted steps `to`'s.
+    pub fn pass(&mut self, from: &Author, to: &SessionId) {
+        for step in self.steps.iter_mut().filter(|step| step.by == *from && step.is_open()) {
+            step.via.extend(from.session().cloned());
+            step.by = to.into();
+            step.landed.remove(&step.by);
+            if step.form == Form::Presumed {
+                step.form = Form::Unasked;
+            }
+        }
+    }
+}
+
+/// Edits that were taken out of the working file uncommitted.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Lost {
+    pub session: SessionId,
+    /// As it was just before.
+    pub journal: Journal,
+    /// The session discarded them itself, so nothing waits for their return.
+    pub discarded: bool,
+    pub at: Timestamp,
+}
+
+/// All that is recorded of one path in one worktree.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FileRecord {
+    pub worktree: WorktreeId,
+    pub path: RepoPath,
+    /// `None` while the file is what HEAD holds, or nobody has had reason to look.
+    pub journal: Option<Journal>,
+    pub lost: Vec<Lost>,
+    /// A change that a session made to the index alone, as `git rm --cached` does.
+    pub restaged: Option<(SessionId, Option<Entry>)>,
+}
+
+impl FileRecord {
+    pub fn folder(checkout: &Checkout) -> Utf8PathBuf {
+        checkout.state_dir().join("files")
+    }
+
+    pub fn location(checkout: &Checkout, path: &RepoPath) -> Utf8PathBuf {
+        let key = format!("{}\0{}", checkout.worktree.as_str(), path.as_str());
+        Self::folder(checkout).join(format!("{}.json", store::file_name(&key)))
+    }
+
+    pub fn read(checkout: &Checkout, path: &RepoPath) -> Result<Self> {
+        let (worktree, path) = (checkout.worktree.clone(), path.clone());
+        let found = document::read(&Self::location(checkout, &path))?;
+        Ok(found.unwrap_or(Self { worktree, path, journal: None, lost: Vec::new(), restaged: None }))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.journal.is_none() && self.lost.is_empty() && self.restaged.is_none()
+    }
+
+    pub fn has_edits_of(&self, session: &SessionId) -> bool {
+        self.journal.as_ref().is_some_and(|journal| journal.has_edits_of(session))
+    }
+
+    pub fn lost_by(&self, session: &SessionId) -> Option<&Lost> {
+        self.lost.iter().find(|lost| lost.session == *session)
+    }
+
+    /// The sessions with edits in the file, or lost from it.
+    pub fn sessions(&self) -> BTreeSet<SessionId> {
+        let editing = self.journal.iter().flat_map(Journal::sessions);
+        let restaging = self.restaged.iter().map(|(session, _)| session);
+        editing.chain(self.lost.iter().map(|lost| &lost.session)).chain(restaging).cloned().collect()
+    }
+}

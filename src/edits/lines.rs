@@ -1,0 +1,133 @@
+//! Texts as sequences of lines, and the differences between them.
+
+use std::ops::Range;
+
+use imara_diff::{Algorithm, Diff, Interner, Token};
+
+/// Numbers each distinct line, so that texts compare as numbers do.
+pub struct Lines(Interner<Vec<u8>>);
+
+impl Lines {
+    pub fn new() -> Self {
+        Self(Interner::new(1024))
+    }
+
+    pub fn token(&mut self, line: &[u8]) -> Token {
+        self.0.intern(line.to_vec())
+    }
+
+    /// The lines of `text`, each with its newline, which the last is given if it has none.
+    pub fn split(&mut self, text: &[u8]) -> Vec<Token> {
+        let lines = text.split_inclusive(|byte| *byte == b'\n');
+        lines
+            .map(|line| if line.ends_with(b"\n") { self.token(line) } else { self.token(&[line, b"\n"].concat()) })
+            .collect()
+    }
+
+    pub fn join(&self, lines: &[Token], unterminated: bool) -> Vec<u8> {
+        let mut text: Vec<u8> = lines.iter().flat_map(|line| &self.0[*line]).copied().collect();
+        if unterminated {
+            text.pop();
+        }
+        text
+    }
+}
+
+pub fn is_unterminated(text: &[u8]) -> bool {
+    text.last().is_some_and(|last| *last != b'\n')
+}
+
+/// Lines `before` of one text became lines `after` of the next.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Hunk {
+    pub before: Range<usize>,
+    pub after: Range<usize>,
+}
+
+/// The differences between two texts. Among repeated lines, such as closing braces, a pure insertion
+/// or removal can sit at several places; it is put where `cost` is least, and then lowest.
+pub fn hunks(before: &[Token], after: &[Token], cost: impl Fn(&Range<usize>) -> usize) -> Vec<Hunk> {
+    let mut diff = Diff::default();
+    let tokens = before.iter().chain(after).map(|token| token.0 + 1).max().unwrap_or(0);
+    diff.compute_with(Algorithm::Myers, before, after, tokens);
+    let range = |range: Range<u32>| range.start as usize..range.end as usize;
+    let mut hunks: Vec<Hunk> =
+        diff.hunks().map(|hunk| Hunk { before: range(hunk.before), after: range(hunk.after) }).collect();
+    for index in 0..hunks.len() {
+        let hunk = hunks[index].clone();
+        let (text, moving) = match (hunk.before.is_empty(), hunk.after.is_empty()) {
+            (true, _) => (after, &hunk.after),
+            (_, true) => (before, &hunk.before),
+            _ => continue,
+        };
+        // Hunks never come to touch, so each keeps a stretch of the text to itself.
+        let floor = index.checked_sub(1).map_or(0, |previous| hunks[previous].before.end + 1);
+        let ceiling = hunks.get(index + 1).map_or(before.len(), |next| next.before.start - 1);
+        let up =
+            (1..=hunk.before.start - floor).take_while(|by| text[moving.start - by] == text[moving.end - by]).count();
+        let down =
+            (0..ceiling - hunk.before.end).take_while(|by| text[moving.start + by] == text[moving.end + by]).count();
+        let shifted = |range: &Range<usize>, by: usize| range.start + by - up..range.end + by - up;
+        let best = (0..=up + down).rev().min_by_key(|by| cost(&shifted(&hunk.before, *by))).unwrap_or(up);
+        hunks[index] = Hunk { before: shifted(&hunk.before, best), after: shifted(&hunk.after, best) };
+    }
+    hunks
+}
+
+/// For each line of `after`, the line of `before` that it is, if it is one.
+pub fn matches(before: &[Token], after: &[Token]) -> Vec<Option<usize>> {
+    if before.is_empty() {
+        return vec![None; after.len()];
+    }
+    let (mut found, mut next) = (Vec::with_capacity(after.len()), 0);
+    for hunk in hunks(before, after, |_| 0) {
+        found.extend((next..hunk.before.start).map(Some).chain(hunk.after.map(|_| None)));
+        next = hunk.before.end;
+    }
+    found.extend((next..before.len()).map(Some));
+    found
+}
+
+pub struct Merged {
+    pub text: Vec<u8>,
+    /// Both sides changed some line, differently, and the text has both changes.
+    pub overlapped: bool,
+}
+
+/// `base` with the changes of both sides. Unlike in Git's merge, neighbouring lines do not conflict.
+pub fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Merged {
+    let mut lines = Lines::new();
+    let [base_lines, our_lines, their_lines] = [base, ours, theirs].map(|text| lines.split(text));
+    let mut removed = vec![[false; 2]; base_lines.len()];
+    let mut inserted = vec![[Vec::new(), Vec::new()]; base_lines.len() + 1];
+    for (side, text) in [&our_lines, &their_lines].into_iter().enumerate() {
+        for hunk in hunks(&base_lines, text, |_| 0) {
+            hunk.before.clone().for_each(|line| removed[line][side] = true);
+            // Each new line takes the place of an old one, and the last takes the rest.
+            for (offset, line) in text[hunk.after].iter().enumerate() {
+                inserted[hunk.before.end.min(hunk.before.start + offset + 1)][side].push(*line);
+            }
+        }
+    }
+    let (mut merged, mut overlapped) = (Vec::new(), false);
+    for (place, [ours, theirs]) in inserted.iter().enumerate() {
+        overlapped |= place > 0 && removed[place - 1] == [true; 2] && ours != theirs;
+        merged.extend(union(ours, theirs));
+        merged.extend(base_lines.get(place).filter(|_| removed[place] == [false; 2]));
+    }
+    let decides = if is_unterminated(ours) == is_unterminated(base) { theirs } else { ours };
+    Merged { text: lines.join(&merged, is_unterminated(decides)), overlapped }
+}
+
+/// Two insertions at one place: the one that holds the other, or else both.
+fn union(ours: &[Token], theirs: &[Token]) -> Vec<Token> {
+    let holds = |outer: &[Token], inner: &[Token]| {
+        let mut outer = outer.iter();
+        inner.iter().all(|line| outer.any(|other| other == line))
+    };
+    match (holds(ours, theirs), holds(theirs, ours)) {
+        (true, _) => ours.to_vec(),
+        (_, true) => theirs.to_vec(),
+        _ => [ours, theirs].concat(),
+    }
+}

@@ -1,0 +1,281 @@
+//! What a session's edits make of a file. The review, `stage`, `commit`, `diff` and `try` all ask here.
+
+use std::collections::{BTreeSet, HashMap};
+
+use imara_diff::Token;
+
+use super::lines::{Lines, is_unterminated};
+use super::weave::{Mark, Weave};
+use super::{Author, Form, Journal, Version, Versions};
+use crate::error::Result;
+use crate::git::{Entry, Mode};
+
+/// A file as an author's edits would leave it.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Draft {
+    Removed,
+    /// The working file was once exactly this.
+    Recorded(Version),
+    /// Put together from lines; the bytes are as Git stores them.
+    Composed(Entry, Vec<u8>),
+}
+
+impl Draft {
+    pub fn entry(&self) -> Option<Entry> {
+        match self {
+            Self::Removed => None,
+            Self::Recorded(Version { entry, .. }) | Self::Composed(entry, _) => Some(*entry),
+        }
+    }
+
+    /// Puts the blob among Git's objects, and answers the entry.
+    pub fn publish(&self, versions: Versions<'_>) -> Result<Option<Entry>> {
+        match self {
+            Self::Removed => {}
+            Self::Recorded(version) => versions.publish(version)?,
+            Self::Composed(_, bytes) => drop(versions.checkout.write_blob(bytes)?),
+        }
+        Ok(self.entry())
+    }
+
+    /// `None` when the file is too large, or is not lines.
+    pub fn text(&self, versions: Versions<'_>) -> Result<Option<Vec<u8>>> {
+        match self {
+            Self::Removed => Ok(Some(Vec::new())),
+            Self::Recorded(version) => text_of(versions, version),
+            Self::Composed(_, bytes) => Ok(Some(bytes.clone())),
+        }
+    }
+}
+
+impl From<Option<Version>> for Draft {
+    fn from(version: Option<Version>) -> Self {
+        version.map_or(Self::Removed, Self::Recorded)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Outcome {
+    /// The author's edits leave the file as HEAD holds it.
+    Unchanged,
+    Edited(Draft),
+    /// These have since changed or removed lines that the author added.
+    Displaced(BTreeSet<Author>),
+    /// The author changed or removed uncommitted lines of these.
+    Entangled(BTreeSet<Author>),
+}
+
+/// A journal read against what HEAD holds.
+pub struct Trace<'a> {
+    versions: Versions<'a>,
+    journal: &'a Journal,
+    head: Option<Entry>,
+    /// Not needed while all steps are one author's, on top of HEAD.
+    woven: Option<Woven<'a>>,
+}
+
+struct Woven<'a> {
+    spelling: Spelling,
+    weave: Weave<'a>,
+    head: Vec<Token>,
+    /// Whether HEAD is the base with the landed steps.
+    exact: bool,
+}
+
+impl<'a> Trace<'a> {
+    pub fn new(versions: Versions<'a>, journal: &'a Journal, head: Option<Entry>) -> Result<Self> {
+        let is_plain = journal.base.as_ref().map(|base| base.entry) == head
+            && journal.steps.iter().all(|step| step.by == journal.steps[0].by && step.landed.is_empty());
+        let woven = if is_plain { None } else { Some(Woven::new(versions, journal, head)?) };
+        Ok(Self { versions, journal, head, woven })
+    }
+
+    /// HEAD plus the lines that `author` added, less the lines it removed.
+    pub fn outcome(&self, author: &Author) -> Result<Outcome> {
+        self.outcome_after(author, usize::MAX)
+    }
+
+    /// Whether `entry` is what `author`'s edits make of the file, now or at an earlier step.
+    pub fn has_made(&self, author: &Author, entry: Option<Entry>) -> Result<bool> {
+        for step in (0..self.journal.steps.len()).rev() {
+            if matches!(self.outcome_after(author, step)?, Outcome::Edited(draft) if draft.entry() == entry) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Those whose edits make a difference to the file.
+    pub fn owners(&self) -> Result<BTreeSet<Author>> {
+        let mut owners = BTreeSet::new();
+        for author in self.journal.authors() {
+            if self.outcome(author)? != Outcome::Unchanged {
+                owners.insert(author.clone());
+            }
+        }
+        Ok(owners)
+    }
+
+    /// The file with all that `author` wrote, whoever has written over it since.
+    pub fn intended(&self, author: &Author) -> Result<Draft> {
+        let last = self.journal.steps.iter().rposition(|step| step.by == *author).unwrap_or(0);
+        let Some(woven) = &self.woven else { return Ok(self.journal.steps[last].after.clone().into()) };
+        let selection =
+            woven.weave.select(author, last, |mark| is_landed(self.journal, mark), woven.spelling.unterminated);
+        Ok(self.draft(woven, &selection.lines)?.unwrap_or_else(|| self.journal.steps[last].after.clone().into()))
+    }
+
+    /// The author and the step whose landing made HEAD what it is, if the journal has yet to note it.
+    pub fn newly_landed(&self) -> Option<(Author, usize)> {
+        let woven = self.woven.as_ref().filter(|woven| !woven.exact)?;
+        let mut weave = Woven::weave(self.journal, &woven.spelling);
+        let steps = (0..self.journal.steps.len()).rev();
+        let mut candidates =
+            steps.flat_map(|last| self.journal.authors().into_iter().map(move |author| (author, last)));
+        let found = candidates.find(|(author, last)| {
+            weave.land(|mark| is_landed(self.journal, mark) || (mark.author == *author && mark.step <= *last));
+            woven.spelling.same(weave.head(), &woven.head)
+        });
+        found.map(|(author, last)| (author.clone(), last))
+    }
+
+    fn outcome_after(&self, author: &Author, last: usize) -> Result<Outcome> {
+        let draft = match &self.woven {
+            None => match self.journal.steps.iter().take(last.saturating_add(1)).next_back() {
+                Some(step) if step.by == *author => step.after.clone().into(),
+                _ => return Ok(Outcome::Unchanged),
+            },
+            Some(woven) => {
+                let selection =
+                    woven.weave.select(author, last, |mark| is_landed(self.journal, mark), woven.spelling.unterminated);
+                if !selection.displaced_by.is_empty() {
+                    return Ok(Outcome::Displaced(selection.displaced_by.into_iter().cloned().collect()));
+                }
+                match self.draft(woven, &selection.lines)? {
+                    Some(draft) if selection.entangled_with.is_empty() => draft,
+                    _ if selection.entangled_with.is_empty() => {
+                        return Ok(Outcome::Entangled([Author::Unowned].into()));
+                    }
+                    _ => return Ok(Outcome::Entangled(selection.entangled_with.into_iter().cloned().collect())),
+                }
+            }
+        };
+        Ok(if draft.entry() == self.head { Outcome::Unchanged } else { Outcome::Edited(draft) })
+    }
+
+    /// `None` when the lines spell no file, as two different binaries do not.
+    fn draft(&self, woven: &Woven<'_>, lines: &[Token]) -> Result<Option<Draft>> {
+        let spelling = &woven.spelling;
+        if lines.is_empty() {
+            return Ok(Some(Draft::Removed));
+        }
+        let head = self.head.map(Version::from);
+        let mut known = self.journal.versions().chain(&head);
+        if let Some(version) = known.find(|version| spelling.same(lines.iter().copied(), spelling.of(Some(version)))) {
+            return Ok(Some(Draft::Recorded(version.clone())));
+        }
+        let body: Vec<Token> = lines.iter().copied().filter(|line| !spelling.is_trait(*line)).collect();
+        let mode = if lines.contains(&spelling.executable) { Mode::Executable } else { Mode::File };
+        if spelling.opaque {
+            let mut known = self.journal.versions().chain(&head);
+            let same_bytes = known.find(|version| body.len() == 1 && spelling.of(Some(version)).last() == body.last());
+            return Ok(same_bytes
+                .map(|found| Draft::Recorded(Version { entry: Entry { mode, ..found.entry }, ..found.clone() })));
+        }
+        let bytes = spelling.lines.join(&body, lines.contains(&spelling.unterminated));
+        Ok(Some(Draft::Composed(Entry { mode, blob: self.versions.checkout.hash_blob(&bytes)? }, bytes)))
+    }
+}
+
+fn is_landed(journal: &Journal, mark: Mark<'_>) -> bool {
+    journal.steps.get(mark.step).is_some_and(|step| step.landed.contains(mark.author))
+}
+
+impl<'a> Woven<'a> {
+    fn new(versions: Versions<'_>, journal: &'a Journal, head: Option<Entry>) -> Result<Self> {
+        let head = head.map(Version::from);
+        let spelling = Spelling::new(versions, journal.versions().chain(&head).collect())?;
+        let head = spelling.of(head.as_ref()).to_vec();
+        let mut weave = Self::weave(journal, &spelling);
+        weave.land(|mark| is_landed(journal, mark));
+        let exact = spelling.same(weave.head(), &head);
+        if !exact {
+            weave.align(&head);
+        }
+        Ok(Self { spelling, weave, head, exact })
+    }
+
+    fn weave(journal: &'a Journal, spelling: &Spelling) -> Weave<'a> {
+        let mut weave = Weave::new(spelling.of(journal.base.as_ref()));
+        for (index, step) in journal.steps.iter().enumerate() {
+            let formatting = step.form == Form::Formatting;
+            // Nobody's formatting of lines that were there from the start goes with the latest session's edits.
+            let editor = journal.steps[..index].iter().rev().find(|earlier| earlier.by != Author::Unowned);
+            let author = &editor.filter(|_| formatting && step.by == Author::Unowned).unwrap_or(step).by;
+            weave.apply(spelling.of(step.after.as_ref()), Mark { step: index, author }, formatting);
+        }
+        weave
+    }
+}
+
+fn text_of(versions: Versions<'_>, version: &Version) -> Result<Option<Vec<u8>>> {
+    let is_file = matches!(version.entry.mode, Mode::File | Mode::Executable);
+    Ok(versions.content(version)?.filter(|bytes| is_file && !bytes.contains(&0)))
+}
+
+/// Versions as lines. A file's traits (that it exists, is executable, lacks its last newline) open it
+/// as lines of their own, so each is followed and owned just as text is. When any version is not
+/// text, every version is one line that names its blob.
+struct Spelling {
+    lines: Lines,
+    spelled: HashMap<Entry, Vec<Token>>,
+    opaque: bool,
+    exists: Token,
+    executable: Token,
+    unterminated: Token,
+}
+
+impl Spelling {
+    fn new(versions: Versions<'_>, all: Vec<&Version>) -> Result<Self> {
+        let mut lines = Lines::new();
+        let [exists, executable, unterminated] = [b"\0e", b"\0x", b"\0u"].map(|name| lines.token(name));
+        let mut spelling = Self { lines, spelled: HashMap::new(), opaque: false, exists, executable, unterminated };
+        for version in &all {
+            match text_of(versions, version)? {
+                Some(text) => spelling.add(version.entry, &text),
+                None => spelling.opaque = true,
+            }
+        }
+        if spelling.opaque {
+            for Version { entry, .. } in all {
+                spelling.add(*entry, format!("{} {}\n", entry.mode == Mode::Link, entry.blob).as_bytes());
+            }
+        }
+        Ok(spelling)
+    }
+
+    fn add(&mut self, entry: Entry, text: &[u8]) {
+        let traits = [
+            (self.exists, true),
+            (self.executable, entry.mode == Mode::Executable),
+            (self.unterminated, is_unterminated(text)),
+        ];
+        let traits = traits.into_iter().filter_map(|(line, has)| has.then_some(line));
+        self.spelled.insert(entry, traits.chain(self.lines.split(text)).collect());
+    }
+
+    fn of(&self, version: Option<&Version>) -> &[Token] {
+        version.map_or(&[], |version| &self.spelled[&version.entry])
+    }
+
+    fn is_trait(&self, line: Token) -> bool {
+        [self.exists, self.executable, self.unterminated].contains(&line)
+    }
+
+    /// A file with any line exists, whoever it was that created it.
+    fn same(&self, one: impl Iterator<Item = Token>, other: &[Token]) -> bool {
+        let mut one = one.peekable();
+        let is_said = |line: &Token| *line != self.exists;
+        one.peek().is_some() != other.is_empty() && one.filter(is_said).eq(other.iter().copied().filter(is_said))
+    }
+}

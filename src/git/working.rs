@@ -1,0 +1,156 @@
+//! Working files as Git sees them: attributes, ignore rules, filters and modes.
+
+use std::fs::{self, Metadata};
+use std::io::Read;
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::MetadataExt;
+
+use camino::Utf8Path;
+use gix::filter::plumbing::pipeline::convert::to_worktree;
+use gix::index::entry::{Flags, Mode as IndexMode};
+use gix::worktree::stack::state::{attributes, ignore};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Checkout, Entry, Mode, Oid, RepoPath};
+use crate::error::{Absent, Context, Result};
+
+/// A larger file is never read into memory, nor followed line by line.
+pub const IN_MEMORY_LIMIT: u64 = 4 << 20;
+
+/// Enough of a file's status to tell that it has not been written since: change time, size, inode.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp(i64, u64, u64);
+
+impl Stamp {
+    /// `None` when nothing is there.
+    pub fn of(file: &Utf8Path) -> Option<Self> {
+        let status = file.symlink_metadata().ok()?;
+        let changed = status.ctime().saturating_mul(1_000_000_000).saturating_add(status.ctime_nsec());
+        Some(Self(changed, status.len(), status.ino()))
+    }
+
+    pub fn changed(self) -> Timestamp {
+        Timestamp::from_nanosecond(self.0.into()).expect("every 64-bit count of nanoseconds is a valid time")
+    }
+
+    pub fn size(self) -> u64 {
+        self.1
+    }
+}
+
+pub struct WorkingFile {
+    /// What `git add` would put in the index.
+    pub entry: Entry,
+    /// As they are on disk, or a link's target; `None` for a large file or a submodule.
+    pub bytes: Option<Vec<u8>>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Marks {
+    /// Matched by an ignore rule, which says nothing of whether the file is tracked.
+    pub ignored: bool,
+    /// Has the `tama-shared` attribute.
+    pub shared: bool,
+}
+
+impl Checkout {
+    /// Reads the file at `path`, where HEAD holds `head`.
+    pub fn working_file(&self, path: &RepoPath, head: Option<Entry>) -> Result<Option<WorkingFile>> {
+        let file = self.file(path);
+        let Some(status) = file.symlink_metadata().or_absent().cannot("read", path)? else { return Ok(None) };
+        if status.is_dir() {
+            return Ok(self.submodule_at(&file, head)?.map(|entry| WorkingFile { entry, bytes: None }));
+        }
+        if status.is_symlink() {
+            let target = fs::read_link(&file).cannot("read", path)?.into_os_string().into_vec();
+            let entry = Entry { mode: Mode::Link, blob: self.hash_blob(&target)? };
+            return Ok(Some(WorkingFile { entry, bytes: Some(target) }));
+        }
+        if !status.is_file() {
+            return Ok(None);
+        }
+        let mode = self.mode_of(&status, head)?;
+        if status.len() > IN_MEMORY_LIMIT {
+            let blob = self.git(["hash-object", "--", path.as_str()]).text()?.parse()?;
+            return Ok(Some(WorkingFile { entry: Entry { mode, blob }, bytes: None }));
+        }
+        let Some(bytes) = fs::read(&file).or_absent().cannot("read", path)? else { return Ok(None) };
+        let mut blob = self.hash_blob(&bytes)?;
+        // Filters cost more than hashing, and a file that is HEAD's byte for byte needs none.
+        if Some(blob) != head.map(|head| head.blob) {
+            let cleaned = self.cleaned(path, &bytes, head)?;
+            if cleaned != bytes {
+                blob = self.hash_blob(&cleaned)?;
+            }
+        }
+        Ok(Some(WorkingFile { entry: Entry { mode, blob }, bytes: Some(bytes) }))
+    }
+
+    fn mode_of(&self, status: &Metadata, head: Option<Entry>) -> Result<Mode> {
+        let executable = match self.flag("core.fileMode")? {
+            Some(false) => head.is_some_and(|head| head.mode == Mode::Executable),
+            _ => status.mode() & 0o100 != 0,
+        };
+        Ok(if executable { Mode::Executable } else { Mode::File })
+    }
+
+    fn submodule_at(&self, folder: &Utf8Path, head: Option<Entry>) -> Result<Option<Entry>> {
+        match Self::holding_real(folder)?.filter(|inner| inner.root == folder && inner.root != self.root) {
+            Some(inner) => Ok(inner.head()?.map(|blob| Entry { mode: Mode::Submodule, blob })),
+            // An empty folder stands for a submodule that is not checked out.
+            None => Ok(head.filter(|head| head.mode == Mode::Submodule)),
+        }
+    }
+
+    pub fn marks(&self, path: &RepoPath) -> Result<Marks> {
+        let sources = (attributes::Source::WorktreeThenIdMapping, ignore::Source::WorktreeThenIdMappingIfNotSkipped);
+        let stack = self.repository()?.attributes(&self.index_of(path, None)?, sources.0, sources.1, None);
+        let mut stack = stack.cannot("read the attributes of", path)?;
+        let mut found = stack.selected_attribute_matches(["tama-shared"]);
+        let mode = if self.file(path).is_dir() { IndexMode::DIR } else { IndexMode::FILE };
+        let place = stack.at_entry(path.as_str(), Some(mode)).cannot("read the attributes of", path)?;
+        place.matching_attributes(&mut found);
+        let shared = found.iter_selected().any(|found| found.assignment.state.is_set());
+        Ok(Marks { ignored: place.is_excluded(), shared })
+    }
+
+    /// `bytes` as Git would store them at `path`.
+    pub fn cleaned(&self, path: &RepoPath, bytes: &[u8], head: Option<Entry>) -> Result<Vec<u8>> {
+        let index = self.index_of(path, head)?;
+        let mut filters = self.filters(path, &index)?;
+        let converted = filters.convert_to_git(bytes, path.as_path().as_std_path(), &index);
+        read_all(converted.cannot("filter", path)?, path)
+    }
+
+    /// A blob's `bytes` as Git would check them out at `path`.
+    pub fn smudged(&self, path: &RepoPath, bytes: &[u8]) -> Result<Vec<u8>> {
+        let mut filters = self.filters(path, &self.index_of(path, None)?)?;
+        let can_delay = gix::filter::plumbing::driver::apply::Delay::Forbid;
+        let options = to_worktree::Options { can_delay, ..Default::default() };
+        read_all(filters.convert_to_worktree(bytes, path.as_str().into(), options).cannot("filter", path)?, path)
+    }
+
+    fn filters(&self, path: &RepoPath, index: &gix::index::State) -> Result<gix::filter::Pipeline<'_>> {
+        let repository = self.repository()?;
+        let stack = repository.attributes_only(index, attributes::Source::WorktreeThenIdMapping);
+        let stack = stack.cannot("read the attributes of", path)?.detach();
+        gix::filter::Pipeline::new(repository, stack).cannot("read the filters of", path)
+    }
+
+    /// An index of at most one entry. The real one grows with the repository, and filters ask it only
+    /// whether this file was committed with CRLF.
+    fn index_of(&self, path: &RepoPath, entry: Option<Entry>) -> Result<gix::index::State> {
+        let mut index = gix::index::State::new(self.repository()?.object_hash());
+        if let Some(Entry { mode: Mode::File | Mode::Executable, blob: Oid(id) }) = entry {
+            index.dangerously_push_entry(Default::default(), id, Flags::empty(), IndexMode::FILE, path.as_str().into());
+        }
+        Ok(index)
+    }
+}
+
+fn read_all(mut filtered: impl Read, path: &RepoPath) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    filtered.read_to_end(&mut bytes).cannot("filter", path)?;
+    Ok(bytes)
+}

@@ -1,0 +1,72 @@
+//! What a session is told at its next hook.
+
+use serde::{Deserialize, Serialize};
+
+use crate::git::RepoPath;
+use crate::text::listed;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Notice {
+    /// Notices of one kind are told together, since one reset can wipe a thousand files.
+    File(Mishap, RepoPath),
+    Text(String),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mishap {
+    /// Someone else put the file back to what HEAD holds.
+    Wiped,
+    /// Someone else changed or removed lines that the session added.
+    Overwritten,
+    /// Someone else changed other lines of the session's file.
+    Changed,
+    /// The file changed during the session's shell call, with no evidence of its writer.
+    Unowned,
+}
+
+impl Mishap {
+    fn tell(self, paths: &[&RepoPath]) -> String {
+        let files = listed(paths, 10);
+        let words = |flag: &str| paths.iter().take(10).map(|path| format!("{flag}{}", path.word())).collect::<String>();
+        match self {
+            Self::Wiped => format!(
+                "someone else wiped this session's uncommitted edits of {files}. If they are still wanted, bring them \
+                 back with: tama restore"
+            ),
+            Self::Overwritten => format!(
+                "someone else changed or removed uncommitted lines of this session's in {files}. Read before editing \
+                 again. Unless a formatter did it, or the change is wanted, bring the lines back with: tama restore --{}",
+                words(" ")
+            ),
+            Self::Changed => format!(
+                "{files} changed outside this session's recorded edits. Read before editing again; tama commit will \
+                 leave that change out. If this session made it, take it with: tama session adopt{}",
+                words(" --path ")
+            ),
+            Self::Unowned => format!(
+                "{files} changed during this call with no evidence of the writer, so no commit takes that change. If \
+                 this session made it, take it with: tama session adopt{}",
+                words(" --path ")
+            ),
+        }
+    }
+}
+
+/// The lines that tell `notices`.
+pub fn tell(notices: &[Notice]) -> Vec<String> {
+    let texts = notices.iter().filter_map(|notice| match notice {
+        Notice::Text(text) => Some(text.clone()),
+        Notice::File(..) => None,
+    });
+    let mishaps =
+        [Mishap::Wiped, Mishap::Overwritten, Mishap::Changed, Mishap::Unowned].into_iter().filter_map(|kind| {
+            let of_kind = notices.iter().filter_map(|notice| match notice {
+                Notice::File(mishap, path) if *mishap == kind => Some(path),
+                _ => None,
+            });
+            Some(of_kind.collect::<Vec<_>>()).filter(|paths| !paths.is_empty()).map(|paths| kind.tell(&paths))
+        });
+    texts.chain(mishaps).map(|line| format!("tama: {line}")).collect()
+}

@@ -1,0 +1,80 @@
+//! Processes, told apart from later ones with the same pid by their start time.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Process {
+    pub pid: u32,
+    pub start: u64,
+}
+
+impl Process {
+    /// `None` once the process has exited, reaped or not.
+    fn with_pid(pid: u32) -> Option<(Self, u32)> {
+        system::start_and_parent(pid).map(|(start, parent)| (Self { pid, start }, parent))
+    }
+
+    pub fn current() -> Option<Self> {
+        Self::with_pid(std::process::id()).map(|(process, _)| process)
+    }
+
+    /// The processes above this one, nearest first.
+    pub fn ancestors() -> impl Iterator<Item = Self> {
+        let mut pid = std::os::unix::process::parent_id();
+        std::iter::from_fn(move || {
+            let (process, parent) = Self::with_pid(pid).filter(|_| pid != 0)?;
+            pid = parent;
+            Some(process)
+        })
+    }
+
+    pub fn is_alive(self) -> bool {
+        Self::with_pid(self.pid).is_some_and(|(found, _)| found == self)
+    }
+
+    pub fn arguments(self) -> Vec<String> {
+        system::arguments(self.pid).unwrap_or_default()
+    }
+}
+
+#[cfg(target_os = "linux")]
+mod system {
+    use std::io::Read;
+
+    /// One read of `/proc`, where sysinfo makes several and rounds the start to whole seconds.
+    pub fn start_and_parent(pid: u32) -> Option<(u64, u32)> {
+        let mut stat = [0; 1024];
+        let length = std::fs::File::open(format!("/proc/{pid}/stat")).ok()?.read(&mut stat).ok()?;
+        // The program's name comes first, in parentheses, and may hold anything.
+        let after_name = memchr::memrchr(b')', &stat[..length])? + 1;
+        let mut fields = str::from_utf8(&stat[after_name..length]).ok()?.split_ascii_whitespace();
+        fields.next().filter(|state| !matches!(*state, "Z" | "X"))?;
+        let parent = fields.next()?.parse().ok()?;
+        Some((fields.nth(17)?.parse().ok()?, parent))
+    }
+
+    pub fn arguments(pid: u32) -> Option<Vec<String>> {
+        let line = std::fs::read(format!("/proc/{pid}/cmdline")).ok()?;
+        Some(String::from_utf8_lossy(&line).split_terminator('\0').map(str::to_owned).collect())
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod system {
+    use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
+
+    fn inspect<T>(pid: u32, what: ProcessRefreshKind, read: impl FnOnce(&sysinfo::Process) -> T) -> Option<T> {
+        let (mut system, pid) = (System::new(), Pid::from_u32(pid));
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, what);
+        system.process(pid).filter(|process| process.status() != ProcessStatus::Zombie).map(read)
+    }
+
+    pub fn start_and_parent(pid: u32) -> Option<(u64, u32)> {
+        inspect(pid, ProcessRefreshKind::nothing(), |found| (found.start_time(), found.parent().map_or(0, Pid::as_u32)))
+    }
+
+    pub fn arguments(pid: u32) -> Option<Vec<String>> {
+        let what = ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always);
+        inspect(pid, what, |found| found.cmd().iter().map(|word| word.to_string_lossy().into_owned()).collect())
+    }
+}
