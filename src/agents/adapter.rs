@@ -36,6 +36,12 @@ impl Agent {
         }
     }
 
+    /// Whether an unreadable `payload` is of a turn's end, which a refusal would repeat without end.
+    pub fn ends_turn(payload: &[u8]) -> bool {
+        let json: Value = serde_json::from_slice(payload).unwrap_or_default();
+        matches!(json["hook_event_name"].as_str(), Some("Stop" | "SubagentStop" | "AfterAgent"))
+    }
+
     pub fn event(self, env: &Env, payload: &[u8]) -> Result<Event> {
         let subject = format!("{self}'s hook payload");
         if payload.len() as u64 > PAYLOAD_LIMIT {

@@ -71,6 +71,12 @@ pub enum Work {
     Shell(Plan),
 }
 
+impl Work {
+    pub fn only_reads(&self) -> bool {
+        matches!(self, Self::Reads) || matches!(self, Self::Shell(plan) if plan.actions.is_empty())
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Ending {
     pub key: String,

@@ -9,8 +9,8 @@ pub mod history;
 pub mod omp;
 pub mod opencode;
 pub mod patch;
-pub mod registration;
 mod payload;
+pub mod registration;
 pub mod transcript;
 
 use std::fmt::{self, Display};

@@ -1,11 +1,22 @@
 //! The command line. A file per verb parses it, calls one operation and renders its document.
 
+mod commit;
 pub mod console;
+mod diff;
 mod doctor;
+mod fmt;
+mod hook;
 mod install;
 mod manual;
 mod request;
+mod restore;
+mod reviews;
+mod session;
+mod stage;
 mod standing;
+mod status;
+mod sync;
+mod trial;
 mod uninstall;
 
 use std::process::ExitCode;
@@ -28,6 +39,18 @@ enum Verb {
     Install(install::Install),
     Uninstall(uninstall::Uninstall),
     Doctor(doctor::Doctor),
+    Status(status::Args),
+    Diff(diff::Args),
+    Fmt(fmt::Args),
+    Stage(stage::Args),
+    Commit(commit::Args),
+    Restore(restore::Args),
+    Try(trial::Args),
+    Sync(sync::Args),
+    #[command(subcommand)]
+    Session(session::Verb),
+    #[command(subcommand)]
+    Reviews(reviews::Verb),
     Completions(manual::Completions),
     Manual(manual::Manual),
     WorktreeAdded(install::WorktreeAdded),
@@ -38,14 +61,25 @@ enum Verb {
 
 impl Verb {
     fn run(self, env: &Env) -> Result<ExitCode> {
+        let done = |()| ExitCode::SUCCESS;
         match self {
             Self::Install(verb) => verb.run(env),
             Self::Uninstall(verb) => verb.run(env),
             Self::Doctor(verb) => verb.run(env),
-            Self::Completions(verb) => verb.run().map(|()| ExitCode::SUCCESS),
-            Self::Manual(verb) => verb.run().map(|()| ExitCode::SUCCESS),
+            Self::Fmt(verb) => verb.run(env),
+            Self::Try(verb) => verb.run(env),
+            Self::Status(verb) => verb.run(env).map(done),
+            Self::Diff(verb) => verb.run(env).map(done),
+            Self::Stage(verb) => verb.run(env).map(done),
+            Self::Commit(verb) => verb.run(env).map(done),
+            Self::Restore(verb) => verb.run(env).map(done),
+            Self::Sync(verb) => verb.run(env).map(done),
+            Self::Session(verb) => verb.run(env).map(done),
+            Self::Reviews(verb) => verb.run(env).map(done),
+            Self::Completions(verb) => verb.run().map(done),
+            Self::Manual(verb) => verb.run().map(done),
             Self::WorktreeAdded(verb) => verb.run(env),
-            Self::Standing(verb) => verb.run(env).map(|()| ExitCode::SUCCESS),
+            Self::Standing(verb) => verb.run(env).map(done),
             Self::Request(verb) => verb.run(env),
         }
     }
@@ -53,7 +87,11 @@ impl Verb {
 
 pub fn main() -> ExitCode {
     let env = Env::of_process();
-    let outcome = Cli::try_parse().map_or_else(|usage| usage.exit(), |cli| cli.verb.run(&env));
+    let words: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    let outcome = match &words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["hook", arguments @ ..] => hook::run(&env, arguments),
+        _ => Cli::try_parse().map_or_else(|usage| usage.exit(), |cli| cli.verb.run(&env)),
+    };
     outcome.unwrap_or_else(|error| {
         console::err(format_args!("{} {error}", console::styled(console::BAD, "tama:")));
         ExitCode::from(if error.kind == Kind::Usage { 2 } else { 1 })

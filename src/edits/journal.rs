@@ -7,7 +7,7 @@ use camino::Utf8PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Version;
+use super::{Trace, Version, Versions};
 use crate::error::Result;
 use crate::git::{Checkout, Entry, RepoPath, Stamp, WorktreeId};
 use crate::sessions::SessionId;
@@ -158,15 +158,49 @@ impl Journal {
         }
     }
 
+    /// Works out which steps a new `head` has taken, and forgets what no session needs any more.
+    pub fn follow(&mut self, versions: Versions<'_>, head: Option<Entry>) -> Result<()> {
+        self.head = head;
+        let is_head = |count: &usize| self.before(*count).map(|version| version.entry) == head;
+        if let Some(count) = (0..=self.steps.len()).rev().find(is_head) {
+            self.drop_first(count);
+            self.steps.iter_mut().for_each(|step| step.landed.clear());
+        } else if self.sessions().next().is_some() {
+            if let Some((author, last)) = Trace::new(versions, self, head)?.newly_landed() {
+                self.land(&author, last);
+            }
+            self.close_idle(versions)?;
+            self.drop_first(
+                self.steps.iter().take_while(|step| !step.is_open() && step.form != Form::Formatting).count(),
+            );
+        }
+        if self.sessions().next().is_none() {
+            let last = self.before(self.steps.len()).cloned();
+            *self = Self { seen: self.seen, ..Self::at(head) };
+            if last.as_ref().map(|version| version.entry) != head {
+                self.steps.push(Step::new(Author::Unowned, last, Form::Edit));
+            }
+        }
+        Ok(())
+    }
+
+    /// Closes the steps of those whose edits come to nothing.
+    pub fn close_idle(&mut self, versions: Versions<'_>) -> Result<()> {
+        let owners = Trace::new(versions, self, self.head)?.owners()?;
+        let idle: Vec<Author> = self.authors().into_iter().filter(|author| !owners.contains(author)).cloned().collect();
+        idle.iter().for_each(|author| self.land(author, self.steps.len() - 1));
+        Ok(())
+    }
+
     /// Notes that HEAD has taken `author`'s edits, through step `last`.
-    pub fn land(&mut self, author: &Author, last: usize) {
+    fn land(&mut self, author: &Author, last: usize) {
         for step in self.steps[..=last].iter_mut().filter(|step| step.by == *author || step.form == Form::Formatting) {
             step.landed.insert(author.clone());
         }
     }
 
     /// Forgets the first `count` steps, which HEAD has whole.
-    pub fn drop_first(&mut self, count: usize) {
+    fn drop_first(&mut self, count: usize) {
         self.base = self.before(count).cloned();
         self.steps.drain(..count);
     }

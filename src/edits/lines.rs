@@ -131,3 +131,42 @@ fn union(ours: &[Token], theirs: &[Token]) -> Vec<Token> {
         _ => [ours, theirs].concat(),
     }
 }
+
+/// The hunks of a unified diff, with three lines of context.
+pub fn unified(before: &[u8], after: &[u8]) -> Vec<u8> {
+    const CONTEXT: usize = 3;
+    let mut lines = Lines::new();
+    let [old, new] = [before, after]
+        .map(|text| text.split_inclusive(|byte| *byte == b'\n').map(|line| lines.token(line)).collect::<Vec<_>>());
+    let mut patch = Vec::new();
+    let put = |patch: &mut Vec<u8>, sign: u8, tokens: &[Token]| {
+        for line in tokens.iter().map(|token| &lines.0[*token]) {
+            let ending: &[u8] = if line.ends_with(b"\n") { b"" } else { b"\n\\ No newline at end of file\n" };
+            patch.extend([&[sign], &line[..], ending].concat());
+        }
+    };
+    for group in hunks(&old, &new, |_| 0).chunk_by(|one, next| next.before.start - one.before.end <= 2 * CONTEXT) {
+        let (first, last) = (&group[0], &group[group.len() - 1]);
+        let (above, below) = (first.before.start.min(CONTEXT), (old.len() - last.before.end).min(CONTEXT));
+        let span = |start: usize, end: usize| {
+            format!("{},{}", start - above + usize::from(end + below > start - above), end + below + above - start)
+        };
+        patch.extend(
+            format!(
+                "@@ -{} +{} @@\n",
+                span(first.before.start, last.before.end),
+                span(first.after.start, last.after.end)
+            )
+            .bytes(),
+        );
+        let mut next = first.before.start - above;
+        for hunk in group {
+            put(&mut patch, b' ', &old[next..hunk.before.start]);
+            put(&mut patch, b'-', &old[hunk.before.clone()]);
+            put(&mut patch, b'+', &new[hunk.after.clone()]);
+            next = hunk.before.end;
+        }
+        put(&mut patch, b' ', &old[next..next + below]);
+    }
+    patch
+}

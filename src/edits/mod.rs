@@ -12,6 +12,6 @@ mod version;
 mod weave;
 
 pub use journal::{Author, FileRecord, Form, Journal, Lost, Step};
-pub use lines::{Merged, merge};
+pub use lines::{Merged, merge, unified};
 pub use trace::{Draft, Outcome, Trace};
 pub use version::{Version, Versions};

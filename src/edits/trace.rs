@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use imara_diff::Token;
 
 use super::lines::{Lines, is_unterminated};
-use super::weave::{Mark, Weave};
+use super::weave::{Mark, Selection, Weave};
 use super::{Author, Form, Journal, Version, Versions};
 use crate::error::Result;
 use crate::git::{Entry, Mode};
@@ -116,12 +116,22 @@ impl<'a> Trace<'a> {
         Ok(owners)
     }
 
+    /// Whether the newest step changed or removed a line that `author` added.
+    pub fn last_step_displaced(&self, author: &Author) -> bool {
+        let Some(woven) = &self.woven else { return false };
+        let displaced = |last| self.select(woven, author, last).displaced;
+        self.journal.steps.len().checked_sub(2).is_some_and(|previous| displaced(previous + 1) > displaced(previous))
+    }
+
+    fn select(&self, woven: &Woven<'a>, author: &Author, last: usize) -> Selection<'a> {
+        woven.weave.select(author, last, |mark| is_landed(self.journal, mark), woven.spelling.unterminated)
+    }
+
     /// The file with all that `author` wrote, whoever has written over it since.
     pub fn intended(&self, author: &Author) -> Result<Draft> {
         let last = self.journal.steps.iter().rposition(|step| step.by == *author).unwrap_or(0);
         let Some(woven) = &self.woven else { return Ok(self.journal.steps[last].after.clone().into()) };
-        let selection =
-            woven.weave.select(author, last, |mark| is_landed(self.journal, mark), woven.spelling.unterminated);
+        let selection = self.select(woven, author, last);
         Ok(self.draft(woven, &selection.lines)?.unwrap_or_else(|| self.journal.steps[last].after.clone().into()))
     }
 
@@ -146,8 +156,7 @@ impl<'a> Trace<'a> {
                 _ => return Ok(Outcome::Unchanged),
             },
             Some(woven) => {
-                let selection =
-                    woven.weave.select(author, last, |mark| is_landed(self.journal, mark), woven.spelling.unterminated);
+                let selection = self.select(woven, author, last);
                 if !selection.displaced_by.is_empty() {
                     return Ok(Outcome::Displaced(selection.displaced_by.into_iter().cloned().collect()));
                 }

@@ -36,7 +36,8 @@ pub struct Weave<'a> {
 #[derive(Debug, Default)]
 pub struct Selection<'a> {
     pub lines: Vec<Token>,
-    /// Those who have changed or removed a line that the author added.
+    /// How many lines of the author's others have changed or removed, and who they are.
+    pub displaced: usize,
     pub displaced_by: BTreeSet<&'a Author>,
     /// Those who added a line that the author has changed or removed.
     pub entangled_with: BTreeSet<&'a Author>,
@@ -127,6 +128,7 @@ impl<'a> Weave<'a> {
             }
             let (Some(added), Some(removed)) = (uncommitted, line.removed) else { continue };
             if line.text != incidental && removed.step <= last && added.author != removed.author {
+                selection.displaced += usize::from(is_own(added));
                 selection.displaced_by.extend(is_own(added).then_some(removed.author));
                 selection.entangled_with.extend(removed_by_author.then_some(added.author));
             }

@@ -4,6 +4,7 @@
 //! gix, in process. Whatever must behave exactly as the user's Git does runs that Git.
 
 mod checkout;
+mod committing;
 mod family;
 mod hooks;
 mod index;
@@ -17,10 +18,11 @@ mod working;
 mod written_tree;
 
 pub use checkout::{Checkout, WorktreeId};
+pub use committing::committing_process;
 pub use hooks::HooksPath;
 pub use objects::{Change, Commit, Entry, Mode, Oid};
 pub use operations::Incoming;
-pub use path::{RepoPath, resolve_links};
+pub use path::{RepoPath, resolve_folders, resolve_links};
 pub use program::{Git, REPOSITORY_VARIABLES};
 pub use status::{Dirty, Pathspecs, State, Untracked};
 pub use tree_files::{TreeFiles, within_tree};

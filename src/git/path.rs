@@ -36,6 +36,11 @@ impl RepoPath {
         crate::text::shell_word(&self.0)
     }
 
+    /// The pathspec that means this path and no pattern, from any directory.
+    pub fn pathspec(&self) -> String {
+        format!(":(top,literal){}", self.0)
+    }
+
     /// Whether this is `other`, or lies in the folder `other`.
     pub fn is_within(&self, other: &RepoPath) -> bool {
         self.as_path().starts_with(other.as_path())
@@ -74,4 +79,12 @@ pub fn resolve_links(path: &Utf8Path) -> Result<Utf8PathBuf> {
         };
     }
     Err(Error::failed(format!("cannot resolve {}: too many levels of symbolic links", printable(path.as_str()))))
+}
+
+/// Like [`resolve_links`], but a final symlink stays what it is.
+pub fn resolve_folders(path: &Utf8Path) -> Result<Utf8PathBuf> {
+    match (path.parent(), path.file_name()) {
+        (Some(folder), Some(name)) => Ok(resolve_links(folder)?.join(name)),
+        _ => resolve_links(path),
+    }
 }

@@ -19,8 +19,12 @@ pub struct Activity {
 }
 
 impl Activity {
+    pub fn folder(checkout: &Checkout) -> Utf8PathBuf {
+        checkout.state_dir().join("activity")
+    }
+
     pub fn path(checkout: &Checkout) -> Utf8PathBuf {
-        checkout.state_dir().join(format!("activity/{}.json", store::file_name(checkout.worktree.as_str())))
+        Self::folder(checkout).join(format!("{}.json", store::file_name(checkout.worktree.as_str())))
     }
 
     pub fn read(checkout: &Checkout) -> Result<Self> {
@@ -70,6 +74,8 @@ pub struct Evidence {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Certainty {
+    /// The call runs rustfmt, which is evidence only of the change that rustfmt makes.
+    Formatted,
     /// A tool that the call runs is known to write such files.
     Presumed,
     /// The call names the file.
@@ -83,6 +89,7 @@ pub enum Certainty {
 pub struct Scope {
     pub under: RepoPath,
     pub names: Vec<String>,
+    pub certainty: Certainty,
 }
 
 impl Scope {
@@ -105,8 +112,8 @@ impl Evidence {
             let mut folders = path.as_path().ancestors().map(|folder| RepoPath::new(folder.as_str()));
             folders.any(|folder| self.files.get(&folder) == Some(&Certainty::Plain))
         };
-        let presumed = || self.scopes.iter().any(|scope| scope.holds(path)) || below_plain();
-        self.files.get(path).copied().or_else(|| presumed().then_some(Certainty::Presumed))
+        let scoped = self.scopes.iter().filter(|scope| scope.holds(path)).map(|scope| scope.certainty);
+        scoped.chain(self.files.get(path).copied()).chain(below_plain().then_some(Certainty::Presumed)).max()
     }
 }
 
@@ -117,6 +124,8 @@ pub struct ShellWatch {
     pub head: Option<Oid>,
     pub habits: BTreeSet<Habit>,
     pub incoming: Vec<Incoming>,
+    /// Where the call changes the index and not the working files.
+    pub restaging: Vec<Incoming>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

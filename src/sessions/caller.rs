@@ -114,11 +114,7 @@ fn choose(checkout: &Checkout, host: &Host, named: &[&SessionId]) -> Result<Opti
 fn without_host(checkout: &Checkout, named: &[&SessionId]) -> Result<Option<Session>> {
     let mut sessions = Vec::new();
     for id in named {
-        let Some(session) = Session::read(checkout, id)? else { continue };
-        sessions.extend(match &session.successor {
-            Some(successor) => Session::read(checkout, successor)?,
-            None => Some(session),
-        });
+        sessions.extend(Session::read(checkout, &Session::current(checkout, id)?)?);
     }
     let recorded = sessions.into_iter().filter(|session| session.agent.is_some());
     Ok(recorded.max_by_key(|session| session.hosts.iter().map(|host| host.start).max()))

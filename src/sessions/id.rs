@@ -27,6 +27,15 @@ impl SessionId {
         shell_word(&self.0)
     }
 
+    /// The trailer that names the session as a commit's co-author.
+    pub fn trailer(&self) -> String {
+        let plain = |character: char| {
+            if character.is_ascii_alphanumeric() || "._-".contains(character) { character } else { '-' }
+        };
+        let name = printable(&self.0).replace(['<', '>'], "-");
+        format!("Co-authored-by: {name} <{}@tama.invalid>", self.0.chars().map(plain).collect::<String>())
+    }
+
     /// The one of `known` that `typed` is, or is a unique prefix of; otherwise `typed` itself.
     pub fn complete(typed: &str, known: impl IntoIterator<Item = SessionId>) -> Result<Self> {
         if typed.is_empty() {

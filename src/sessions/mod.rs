@@ -12,6 +12,6 @@ pub use activity::{
 };
 pub use caller::{Caller, unprotected};
 pub use id::SessionId;
-pub use notice::{Mishap, Notice, tell};
+pub use notice::{Mishap, Notice, adopt_command, tell};
 pub use process::Process;
 pub use record::{Host, Session, Sight, is_locked, running};

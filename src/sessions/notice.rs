@@ -29,7 +29,8 @@ pub enum Mishap {
 impl Mishap {
     fn tell(self, paths: &[&RepoPath]) -> String {
         let files = listed(paths, 10);
-        let words = |flag: &str| paths.iter().take(10).map(|path| format!("{flag}{}", path.word())).collect::<String>();
+        let words: String = paths.iter().take(10).map(|path| format!(" {}", path.word())).collect();
+        let adopt = adopt_command(paths);
         match self {
             Self::Wiped => format!(
                 "someone else wiped this session's uncommitted edits of {files}. If they are still wanted, bring them \
@@ -37,18 +38,15 @@ impl Mishap {
             ),
             Self::Overwritten => format!(
                 "someone else changed or removed uncommitted lines of this session's in {files}. Read before editing \
-                 again. Unless a formatter did it, or the change is wanted, bring the lines back with: tama restore --{}",
-                words(" ")
+                 again. Unless a formatter did it, or the change is wanted, bring the lines back with: tama restore --{words}"
             ),
             Self::Changed => format!(
                 "{files} changed outside this session's recorded edits. Read before editing again; tama commit will \
-                 leave that change out. If this session made it, take it with: tama session adopt{}",
-                words(" --path ")
+                 leave that change out. If this session made it, take it with: {adopt}"
             ),
             Self::Unowned => format!(
                 "{files} changed during this call with no evidence of the writer, so no commit takes that change. If \
-                 this session made it, take it with: tama session adopt{}",
-                words(" --path ")
+                 this session made it, take it with: {adopt}"
             ),
         }
     }
@@ -69,4 +67,11 @@ pub fn tell(notices: &[Notice]) -> Vec<String> {
             Some(of_kind.collect::<Vec<_>>()).filter(|paths| !paths.is_empty()).map(|paths| kind.tell(&paths))
         });
     texts.chain(mishaps).map(|line| format!("tama: {line}")).collect()
+}
+
+/// The command that takes the unowned changes of the first few `paths`.
+pub fn adopt_command(paths: &[&RepoPath]) -> String {
+    let option =
+        |path: &&RepoPath| format!(" --path{}{}", if path.as_str().starts_with('-') { '=' } else { ' ' }, path.word());
+    format!("tama session adopt{}", paths.iter().take(10).map(option).collect::<String>())
 }

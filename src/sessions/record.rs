@@ -60,6 +60,18 @@ impl Session {
         document::read(&Self::path(checkout, id))
     }
 
+    /// The session that goes on with `id`'s work: itself, unless it was replaced.
+    pub fn current(checkout: &Checkout, id: &SessionId) -> Result<SessionId> {
+        let mut seen = vec![id.clone()];
+        while let Some(next) = Self::read(checkout, &seen[seen.len() - 1])?
+            .and_then(|session| session.successor)
+            .filter(|next| !seen.contains(next))
+        {
+            seen.push(next);
+        }
+        Ok(seen.swap_remove(seen.len() - 1))
+    }
+
     pub fn runs(&self, sight: Sight) -> bool {
         self.hosts.iter().any(|host| sight.may_live(*host)) && self.probe.as_deref().is_none_or(is_locked)
     }

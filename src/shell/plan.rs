@@ -21,6 +21,8 @@ pub enum Action {
     Names(Utf8PathBuf),
     /// A formatter, a fixer or a bulk edit may rewrite these files.
     Rewrites(Sources),
+    /// rustfmt may put these files in form, and does nothing else to them.
+    Formats(Sources),
     /// Runs Git in `directory`.
     Git { directory: Utf8PathBuf, op: GitOp },
     /// Runs `tama commit` in `directory`.
@@ -59,6 +61,8 @@ pub enum GitOp {
     Integrate { how: Integration, revisions: Vec<String>, autostash: Option<bool> },
     /// `add`; `untracked` is false for `add -u`.
     Add { pathspecs: Vec<String>, untracked: bool },
+    /// Changes the index and not the working files: `rm --cached`, `add -f`, `add --chmod`, `reset REV -- P`.
+    Restage { pathspecs: Vec<String> },
     /// `commit`; `hooks_off` when the command line itself sets `core.hooksPath`.
     Commit { all: bool, pathspecs: Vec<String>, amend: bool, hooks_off: bool },
 }

@@ -45,6 +45,7 @@ impl Project {
             Action::Writes(path) => format!("writes {path}"),
             Action::Replaces(path) => format!("replaces {path}"),
             Action::Names(path) => format!("names {path}"),
+            Action::Formats(them) => format!("formats {} {}", them.under, them.names.join(" ")),
             Action::Rewrites(them) => format!("rewrites {} {}", them.under, them.names.join(" ")).trim_end().into(),
             Action::Git { directory, op } => format!("git {directory} {op:?}"),
             Action::TamaCommit { directory } => format!("tama commit {directory}"),

@@ -35,9 +35,7 @@ pub fn list(env: &Env) -> Result<Vec<Standing>> {
 
 /// A session that was never scored stands at zero.
 pub fn show(env: &Env, typed: &str) -> Result<Standing> {
-    if let Some(ledger) = Register::of(env)?.ledger(&SessionId::new(typed))?
-        && let Some(standing) = ledger.standing()?
-    {
+    if let Some(standing) = scored(env, &SessionId::new(typed))? {
         return Ok(standing);
     }
     let all = list(env)?;
@@ -97,4 +95,9 @@ pub fn damaged(env: &Env) -> Vec<(Utf8PathBuf, Error)> {
 /// Restores every score that can still be read, and answers where the damaged files were kept.
 pub fn repair(env: &Env) -> Result<Vec<Utf8PathBuf>> {
     Register::of(env)?.repair()
+}
+
+/// The standing of exactly this session, if it was ever scored.
+pub fn scored(env: &Env, session: &SessionId) -> Result<Option<Standing>> {
+    Ok(Register::of(env)?.ledger(session)?.map(|ledger| ledger.standing()).transpose()?.flatten())
 }

@@ -54,7 +54,8 @@ pub fn event(env: &Env, json: &Value) -> serde_json::Result<Event> {
         "UserPromptSubmit" => Kind::After(finished_jobs(&extras.prompt)),
         "Interrupt" if extras.reason.as_deref() == Some("permission_denied") => Kind::TurnOver(Outcome::WroteNothing),
         "Interrupt" | "Stop" | "SubagentStop" => Kind::TurnOver(Outcome::Ran),
-        "SessionEnd" => Kind::End,
+        // Background work survives `/clear`, and passes to the session that starts next.
+        "SessionEnd" if extras.reason.as_deref() != Some("clear") => Kind::End,
         _ => Kind::Other,
     };
     // A note at the end of a turn would start the model again.

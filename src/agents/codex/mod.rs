@@ -1,5 +1,5 @@
 //! Codex.
 
 pub mod history;
-pub mod registration;
 pub mod hook;
+pub mod registration;

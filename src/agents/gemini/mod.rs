@@ -1,4 +1,4 @@
 //! Gemini CLI.
 
-pub mod registration;
 pub mod hook;
+pub mod registration;

@@ -1,6 +1,6 @@
 //! OMP.
 
 pub mod history;
-pub mod registration;
 pub mod hook;
+pub mod registration;
 pub mod tools;

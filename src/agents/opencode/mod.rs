@@ -1,4 +1,4 @@
 //! OpenCode.
 
-pub mod registration;
 pub mod hook;
+pub mod registration;

@@ -69,6 +69,9 @@ fn reset(options: &Options) -> Vec<GitOp> {
     let discard = options.has("--hard").then(|| GitOp::Discard { pathspecs: Vec::new() });
     let moves = match options.operands[..] {
         [word] if word != "HEAD" && options.dashes != Some(0) => Some(GitOp::Reset { revision: word.to_owned() }),
+        [revision, _, ..] if revision != "HEAD" && options.dashes != Some(0) => {
+            Some(GitOp::Restage { pathspecs: owned(options.from(1)) })
+        }
         _ => None,
     };
     discard.into_iter().chain(moves).collect()
@@ -104,6 +107,14 @@ fn operations(verb: &str, options: &Options, settings: &[&str]) -> Option<Vec<Gi
         "checkout" | "switch" => checkout(verb, options),
         "reset" => reset(options),
         "merge" | "rebase" | "pull" | "cherry-pick" | "revert" | "am" => integrate(verb, options, settings),
+        "restore" if options.has("-S --staged") && options.has("-s --source") && !options.has("-W --worktree") => {
+            vec![GitOp::Restage { pathspecs }]
+        }
+        "rm" => vec![GitOp::Restage { pathspecs }],
+        "update-index" if options.has("--chmod --force-remove") => vec![GitOp::Restage { pathspecs }],
+        "add" | "stage" if options.has("-f --force --chmod") => {
+            vec![GitOp::Add { pathspecs: pathspecs.clone(), untracked: true }, GitOp::Restage { pathspecs }]
+        }
         "restore" if options.has("-S --staged") && !options.has("-W --worktree") || pathspecs.is_empty() => Vec::new(),
         "restore" => vec![GitOp::Discard { pathspecs }],
         "clean" if options.has("-n --dry-run -X") => Vec::new(),
@@ -142,9 +153,11 @@ impl Reader {
             match *verb {
                 _ if options.has("-h --help") => {}
                 _ if is_elsewhere && !among(HARMLESS, verb) => reader.runs(),
-                "mv" | "rm" if options.has("-n --dry-run --cached") => {}
+                "mv" | "rm" if options.has("-n --dry-run") => {}
                 "mv" => reader.transfer("mv", arguments),
-                "rm" => options.operands.iter().for_each(|pathspec| reader.git_rm(pathspec)),
+                "rm" if !options.has("--cached") => {
+                    options.operands.iter().for_each(|pathspec| reader.git_rm(pathspec))
+                }
                 "apply" => reader.git_apply(arguments, call.input),
                 _ => match operations(verb, &options, &global.values("-c")) {
                     Some(operations) => operations.into_iter().for_each(|op| reader.git_operation(op, &options)),

@@ -99,7 +99,8 @@ impl Reader {
     }
 
     fn cargo(&mut self, arguments: &[&str]) {
-        let arguments = &arguments[usize::from(arguments.first().is_some_and(|word| word.starts_with('+')))..];
+        let names_toolchain = arguments.first().is_some_and(|word| word.starts_with('+'));
+        let arguments = &arguments[usize::from(names_toolchain)..];
         let options =
             Options::split(arguments, "--manifest-path -p --package -Z --config --color --name --vcs --edition");
         let Some(&verb) = options.operands.first() else { return };
@@ -116,7 +117,9 @@ impl Reader {
         let Some(package) = self.holder_of("Cargo.toml") else { return self.runs() };
         let root = package.ancestors().find(|folder| self.is_cargo_workspace(folder)).unwrap_or(&package).to_owned();
         if among("fmt fix", verb) || verb == "clippy" && options.has("--fix") {
-            self.rewrites(vec![Sources { under: root.clone(), names: vec!["*.rs".to_owned()] }]);
+            let is_as_configured = verb == "fmt" && !names_toolchain && !arguments.contains(&"--");
+            let action = if is_as_configured { Action::Formats } else { Action::Rewrites };
+            self.push(action(Sources { under: root.clone(), names: vec!["*.rs".to_owned()] }));
         }
         match verb {
             "fmt" => return,

@@ -1,0 +1,32 @@
+//! `tama session`.
+
+mod adopt;
+mod handover;
+mod leases;
+mod wait;
+
+use clap::Subcommand;
+
+use crate::env::Env;
+use crate::error::Result;
+
+/// See who holds each file's uncommitted edits, and pass them from one session to another
+#[derive(Debug, Subcommand)]
+#[command(after_help = "Example:\n  tama session leases")]
+pub enum Verb {
+    Handover(handover::Args),
+    Leases(leases::Args),
+    Adopt(adopt::Args),
+    Wait(wait::Args),
+}
+
+impl Verb {
+    pub fn run(self, env: &Env) -> Result<()> {
+        match self {
+            Self::Handover(verb) => verb.run(env),
+            Self::Leases(verb) => verb.run(env),
+            Self::Adopt(verb) => verb.run(env),
+            Self::Wait(verb) => verb.run(env),
+        }
+    }
+}

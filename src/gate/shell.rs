@@ -1,0 +1,171 @@
+//! Turns what a shell command would do into evidence of what it will have written.
+
+use camino::Utf8Path;
+
+use super::guard;
+use super::intent::{Intent, Intents};
+use crate::edits::FileRecord;
+use crate::error::Result;
+use crate::git::{
+    Checkout, IN_MEMORY_LIMIT, Incoming, Pathspecs, RepoPath, Stamp, Untracked, resolve_folders, resolve_links,
+};
+use crate::sessions::{Certainty, Habit, Scope, SessionId};
+use crate::shell::{Action, GitOp, Integration, Plan, Sources};
+
+/// `homes` are the checkouts in which the session works, where an unknown program is looked after.
+pub fn intents(plan: &Plan, homes: &[Checkout]) -> Result<Intents> {
+    let mut intents = Intents::default();
+    for action in &plan.actions {
+        // What cannot be resolved here cannot be written by the command either.
+        match action {
+            Action::Writes(path) => resolve_links(path).map_or(Ok(()), |real| plain(&mut intents, &real, false))?,
+            Action::Replaces(path) => resolve_folders(path).map_or(Ok(()), |real| plain(&mut intents, &real, true))?,
+            Action::Names(path) => {
+                resolve_links(path).map_or(Ok(()), |real| named(&mut intents, &real, Certainty::Named))?
+            }
+            Action::Rewrites(sources) => rewritten(&mut intents, sources, Certainty::Presumed, homes)?,
+            Action::Formats(sources) => rewritten(&mut intents, sources, Certainty::Formatted, homes)?,
+            // A folder that does not exist yet is about to be a repository of its own, more likely than not.
+            Action::Git { directory, op } if directory.is_dir() => {
+                let real = resolve_links(directory)?;
+                if let Some((intent, _)) = intents.at(&real)? {
+                    intent.git.push((real.clone(), op.clone()));
+                }
+                moves_submodule(&mut intents, &real)?;
+            }
+            Action::TamaCommit { .. } => homes.iter().for_each(|home| _ = intents.within(home.clone())),
+            Action::Git { .. } | Action::Runs => {
+                homes.iter().for_each(|home| habit(intents.within(home.clone()), Habit::Opaque));
+            }
+        }
+    }
+    for intent in intents.iter_mut() {
+        let head = intent.checkout.head()?;
+        let watch = intent.shell.get_or_insert_default();
+        watch.head = head;
+        watch.habits.extend(plan.detaches.then_some(Habit::Detaches));
+    }
+    Ok(intents)
+}
+
+fn habit(intent: &mut Intent, habit: Habit) {
+    intent.shell.get_or_insert_default().habits.insert(habit);
+}
+
+fn plain(intents: &mut Intents, real: &Utf8Path, removes: bool) -> Result<()> {
+    let Some((intent, path)) = intents.at(real)? else { return Ok(()) };
+    if real.is_symlink() || !real.is_dir() {
+        intent.evidence.add(path, Certainty::Plain);
+    } else if path.as_str().is_empty() || !intent.checkout.marks(&path)?.ignored {
+        intent.removed.extend(removes.then(|| path.clone()));
+        intent.evidence.scopes.push(Scope { under: path, names: Vec::new(), certainty: Certainty::Presumed });
+    }
+    Ok(())
+}
+
+fn named(intents: &mut Intents, real: &Utf8Path, certainty: Certainty) -> Result<()> {
+    let Some((intent, path)) = intents.at(real)?.filter(|_| !real.is_dir()) else { return Ok(()) };
+    // A large file that a program is given is its input, and hashing it would hold every hook up.
+    let is_large = Stamp::of(real).is_some_and(|stamp| stamp.size() > IN_MEMORY_LIMIT);
+    if !is_large || FileRecord::location(&intent.checkout, &path).exists() {
+        intent.evidence.add(path, certainty);
+    }
+    Ok(())
+}
+
+fn rewritten(intents: &mut Intents, sources: &Sources, certainty: Certainty, homes: &[Checkout]) -> Result<()> {
+    let Ok(real) = resolve_links(&sources.under) else { return Ok(()) };
+    if !real.is_dir() {
+        return named(intents, &real, certainty);
+    }
+    let inside = homes.iter().map(|home| &*home.root).filter(|root| root.starts_with(&real) && *root != real);
+    for folder in inside.chain([&*real]) {
+        if let Some((intent, under)) = intents.at(folder)? {
+            intent.evidence.scopes.push(Scope { under, names: sources.names.clone(), certainty });
+        }
+    }
+    Ok(())
+}
+
+/// A Git command in a submodule may move the commit that its superproject sees there.
+fn moves_submodule(intents: &mut Intents, directory: &Utf8Path) -> Result<()> {
+    let Some(inner) = Checkout::holding_real(directory)?.filter(|inner| inner.worktree.is_main()) else {
+        return Ok(());
+    };
+    let Some(outer) =
+        inner.root.parent().map(Checkout::holding_real).transpose()?.flatten().filter(Checkout::is_protected)
+    else {
+        return Ok(());
+    };
+    if let Some(path) = outer.path_of(&inner.root)
+        && outer.entry(outer.head_tree()?, &path)?.is_some()
+    {
+        intents.within(outer).evidence.add(path, Certainty::Named);
+    }
+    Ok(())
+}
+
+/// Puts the call's Git commands to the guard, and lists the changed files that it may write unnamed,
+/// so that what they hold now is on record as not the call's doing.
+pub fn prepare(intent: &mut Intent, session: &SessionId) -> Result<()> {
+    for (directory, op) in std::mem::take(&mut intent.git) {
+        let op = guard::disambiguate(&intent.checkout, op)?;
+        for path in guard::check(&intent.checkout, session, &directory, &op, &intent.git)? {
+            intent.evidence.add(path, Certainty::Named);
+        }
+        expect(intent, &directory, &op)?;
+        intent.git.push((directory, op));
+    }
+    let (checkout, evidence) = (&intent.checkout, &mut intent.evidence);
+    let patterns: Vec<String> = evidence.scopes.iter().map(|scope| scope.under.pathspec()).collect();
+    if !patterns.is_empty() {
+        intent.is_broad = true;
+        for dirty in checkout.scan(Pathspecs { directory: &checkout.root, patterns: &patterns }, Untracked::All)? {
+            if let Some(certainty) = evidence.of(&dirty.path) {
+                evidence.add(dirty.path, certainty);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Notes what `op` is known to write.
+fn expect(intent: &mut Intent, directory: &Utf8Path, op: &GitOp) -> Result<()> {
+    let folder: RepoPath = intent.checkout.path_of(directory).unwrap_or_default();
+    let watch = intent.shell.get_or_insert_default();
+    match op {
+        GitOp::Unstash { stash } => {
+            intent
+                .checkout
+                .paths_in_stash(stash)?
+                .into_iter()
+                .for_each(|path| intent.evidence.add(path, Certainty::Plain));
+        }
+        GitOp::Discard { pathspecs } if !pathspecs.is_empty() => {
+            watch.incoming.push(Incoming::Paths(folder, pathspecs.clone()));
+            for file in pathspecs.iter().filter_map(|pathspec| resolve_folders(&directory.join(pathspec)).ok()) {
+                if let Some(path) = intent.checkout.path_of(&file).filter(|_| !file.is_dir()) {
+                    intent.evidence.add(path, Certainty::Named);
+                }
+            }
+        }
+        GitOp::Restage { pathspecs } => watch.restaging.push(Incoming::Paths(folder, pathspecs.clone())),
+        GitOp::Integrate { how, revisions, .. } => {
+            watch.incoming.push(Incoming::Stopped);
+            match how {
+                Integration::Merge => watch.incoming.extend(revisions.iter().cloned().map(Incoming::Merge)),
+                Integration::Pull { .. } => watch.incoming.push(Incoming::Merge("FETCH_HEAD".into())),
+                Integration::Pick => watch.incoming.push(Incoming::Picks(revisions.clone())),
+                Integration::Rebase | Integration::Resume => {}
+            }
+            intent.is_broad = true;
+            // Going on with an operation, or giving it up, rewrites the files that it stopped on.
+            let stopped = intent.checkout.paths_brought_by(&Incoming::Stopped)?;
+            stopped.into_iter().for_each(|path| intent.evidence.add(path, Certainty::Presumed));
+        }
+        GitOp::Reset { .. } => drop(watch.habits.insert(Habit::Resets)),
+        GitOp::Commit { .. } => drop(watch.habits.insert(Habit::Commits)),
+        _ => {}
+    }
+    Ok(())
+}

@@ -1,0 +1,15 @@
+//! The lease and handover rules, and their register.
+
+mod handover;
+mod list;
+mod register;
+mod requests;
+mod rules;
+mod wait;
+
+pub use handover::{adopt, hand_over};
+pub use list::{Listing, list};
+pub use register::{Handover, Lease, Passing, Register};
+pub use requests::{Cycle, ask, cycles};
+pub use rules::{FileFacts, HolderFacts, has_ended, is_outlived, refusal};
+pub use wait::{Available, wait};

@@ -1,0 +1,167 @@
+//! Reads what open calls have written, and closes them.
+
+use std::collections::BTreeSet;
+
+use super::Ledger;
+use super::survey::{Depth, Survey};
+use crate::error::Result;
+use crate::git::{Checkout, RepoPath, Stamp, State};
+use crate::sessions::{Activity, Certainty, Mishap, Notice, OpenCall, Phase, SessionId, Sight};
+
+/// What becomes of an open call.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Then {
+    /// It is read so far, and stays open in this phase.
+    Stay(Phase),
+    /// It is read for the last time.
+    Close,
+    /// It wrote nothing, so it is evidence of nothing.
+    Discard,
+}
+
+type Opener<'a> = fn(&'a Checkout, Sight) -> Result<Ledger<'a>>;
+
+/// Reads the calls for which `decide` has a fate, and those whose ends nobody will tell.
+pub fn settle(checkout: &Checkout, decide: impl Fn(&OpenCall) -> Option<Then>) -> Result<()> {
+    let surveyed = survey(checkout, Sight::Clear, decide)?;
+    if surveyed.is_empty() {
+        return Ok(());
+    }
+    read(Ledger::open(checkout, Sight::Clear)?, surveyed)?.save()
+}
+
+/// A ledger in which the calls for which `decide` has a fate are read.
+pub fn open_after(checkout: &Checkout, decide: impl Fn(&OpenCall) -> Option<Then>) -> Result<Ledger<'_>> {
+    let surveyed = survey(checkout, Sight::Clear, decide)?;
+    read(Ledger::open(checkout, Sight::Clear)?, surveyed)
+}
+
+/// A ledger that has what `session`'s open calls have written so far, so that one call can write and commit.
+pub fn catch_up<'a>(
+    checkout: &'a Checkout,
+    session: Option<&SessionId>,
+    sight: Sight,
+    open: Opener<'a>,
+) -> Result<Ledger<'a>> {
+    let own = |call: &OpenCall| (Some(&call.session) == session).then(|| Then::Stay(call.phase.clone()));
+    let surveyed = survey(checkout, sight, own)?;
+    read(open(checkout, sight)?, surveyed)
+}
+
+/// Git is asked before the lock is taken, so that a scan delays nobody else.
+fn survey(
+    checkout: &Checkout,
+    sight: Sight,
+    decide: impl Fn(&OpenCall) -> Option<Then>,
+) -> Result<Vec<(OpenCall, Then, Survey)>> {
+    let mut surveyed = Vec::new();
+    for call in Activity::read(checkout)?.calls {
+        let is_abandoned = || call.phase == Phase::Unread || !sight.may_live(call.host);
+        let Some(then) = decide(&call).or_else(|| is_abandoned().then_some(Then::Close)) else { continue };
+        let found = match then {
+            Then::Discard => Survey::default(),
+            Then::Stay(_) => Survey::of(checkout, &call, Depth::Evidence)?,
+            Then::Close => Survey::of(checkout, &call, Depth::Everything)?,
+        };
+        surveyed.push((call, then, found));
+    }
+    Ok(surveyed)
+}
+
+fn read(mut ledger: Ledger<'_>, surveyed: Vec<(OpenCall, Then, Survey)>) -> Result<Ledger<'_>> {
+    for (call, then, survey) in surveyed {
+        ledger.reading = Some((call.session.clone(), call.key.clone()));
+        ledger.read_call(&call, then, &survey)?;
+        ledger.reading = None;
+    }
+    Ok(ledger)
+}
+
+impl Ledger<'_> {
+    fn read_call(&mut self, surveyed: &OpenCall, then: Then, survey: &Survey) -> Result<()> {
+        let is_same = |call: &OpenCall| {
+            (&call.session, &call.key, call.opened) == (&surveyed.session, &surveyed.key, surveyed.opened)
+        };
+        // Another hook may have closed it while Git was being asked.
+        let Some(index) = self.activity.calls.iter().position(is_same) else { return Ok(()) };
+        let mut hidden = false;
+        if then != Then::Discard {
+            let call = &mut self.activity.calls[index];
+            survey.brought.iter().for_each(|path| call.evidence.add(path.clone(), Certainty::Presumed));
+            if let Some(shell) = &mut call.shell {
+                shell.head = survey.head;
+            }
+            let call = call.clone();
+            self.report_unreviewed(&call, &survey.unreviewed)?;
+            hidden = self.record_writes(&call, survey)?;
+        }
+        match then {
+            Then::Stay(phase) => self.activity.calls[index].phase = phase,
+            Then::Close if hidden => self.activity.calls[index].phase = Phase::Unread,
+            Then::Close | Then::Discard => {
+                let call = self.activity.calls.remove(index);
+                self.release_unwritten(&call);
+            }
+        }
+        Ok(())
+    }
+
+    /// Answers whether any of the call's files is hidden, and so has yet to be read.
+    fn record_writes(&mut self, call: &OpenCall, survey: &Survey) -> Result<bool> {
+        for change in &survey.rewound {
+            self.unwind(&change.path, change.before, &call.session)?;
+        }
+        let mut hidden = false;
+        let (covered, others): (Vec<_>, Vec<_>) =
+            survey.dirty.iter().partition(|dirty| call.evidence.of(&dirty.path).is_some());
+        let paths: BTreeSet<&RepoPath> =
+            call.evidence.files.keys().chain(covered.iter().map(|dirty| &dirty.path)).collect();
+        for path in paths {
+            hidden |= self.observe(path)?.hidden;
+        }
+        for change in &survey.restaged {
+            let seen = self.observe(&change.path)?;
+            let blob = |entry: Option<crate::git::Entry>| entry.map(|entry| entry.blob);
+            if change.after != seen.working
+                && (blob(change.after) != blob(seen.working) || blob(change.after) == blob(seen.head))
+            {
+                self.file_mut(&change.path)?.restaged = Some((call.session.clone(), change.after));
+                self.index(&change.path, None, [])?;
+            }
+        }
+        for dirty in others {
+            if dirty.state != State::Staged
+                && changed_during(self.checkout, call, &dirty.path)
+                && self.is_unclaimed(&dirty.path)?
+            {
+                self.notify(&call.session, Notice::File(Mishap::Unowned, dirty.path.clone()))?;
+            }
+        }
+        Ok(hidden)
+    }
+
+    /// Nobody has edits in the file, and no open call may be writing it.
+    fn is_unclaimed(&mut self, path: &RepoPath) -> Result<bool> {
+        let is_awaited = self.activity.calls.iter().any(|call| call.evidence.of(path).is_some());
+        Ok(!is_awaited && self.file(path)?.journal.iter().all(|journal| journal.sessions().next().is_none()))
+    }
+
+    /// Ends the leases of a closed call that never wrote.
+    fn release_unwritten(&mut self, closed: &OpenCall) {
+        for path in closed.evidence.files.keys() {
+            let is_writing =
+                |call: &OpenCall| call.session == closed.session && call.evidence.of(path) == Some(Certainty::Plain);
+            let is_unwritten =
+                self.stored_lease(path).is_some_and(|lease| lease.session == closed.session && !lease.written);
+            if is_unwritten && !self.activity.calls.iter().any(is_writing) {
+                self.set_lease(path, None);
+            }
+        }
+    }
+}
+
+/// A removed file has no time of its own, so its folder's speaks for it.
+pub(super) fn changed_during(checkout: &Checkout, call: &OpenCall, path: &RepoPath) -> bool {
+    let file = checkout.file(path);
+    file.ancestors().find_map(Stamp::of).is_some_and(|stamp| stamp.changed() >= call.opened)
+}

@@ -1,0 +1,210 @@
+//! Brings a file's record up to date with the working file and with HEAD.
+//!
+//! Every change is found here, whoever looks first, and is put to its author by the calls that are
+//! open at that moment. A call's hooks only make sure that someone looks as it begins and as it ends.
+
+use jiff::Timestamp;
+
+use super::Ledger;
+use crate::edits::history::Recorded;
+use crate::edits::{Author, FileRecord, Form, Journal, Lost, Step, Trace, Version};
+use crate::error::Result;
+use crate::git::{Entry, RepoPath, Stamp};
+use crate::sessions::{Certainty, Mishap, Notice, SessionId};
+use crate::text::now;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Seen {
+    pub head: Option<Entry>,
+    pub working: Option<Entry>,
+    /// A commit's hooks have put the file's unstaged edits aside, and nothing was recorded.
+    pub hidden: bool,
+}
+
+impl Seen {
+    pub fn matches_head(self) -> bool {
+        self.working == self.head && !self.hidden
+    }
+}
+
+impl Ledger<'_> {
+    pub fn observe(&mut self, path: &RepoPath) -> Result<Seen> {
+        self.observe_as(path, None)
+    }
+
+    /// `writer` is known when tama itself wrote the file.
+    pub(super) fn observe_as(&mut self, path: &RepoPath, writer: Option<Author>) -> Result<Seen> {
+        let (versions, head) = (self.versions(path), self.head_entry(path)?);
+        let mut record = self.file(path)?.clone();
+        let known = record.sessions();
+        let stamp = Stamp::of(&self.checkout.file(path));
+        let stamped =
+            record.journal.as_ref().filter(|journal| stamp.is_some() && journal.seen == stamp).map(Journal::last);
+        let is_ignored = head.is_none() && stamp.is_some() && self.checkout.marks(path)?.ignored;
+        let file = if is_ignored || stamped.is_some() { None } else { self.checkout.working_file(path, head)? };
+        let working = stamped.filter(|_| !is_ignored).unwrap_or(file.as_ref().map(|file| file.entry));
+        if self.is_hidden(path, working) {
+            return Ok(Seen { head, working, hidden: true });
+        }
+
+        let mut journal = record.journal.take().filter(|_| !is_ignored).unwrap_or_else(|| Journal::at(head));
+        let head_moved = journal.head != head;
+        if head_moved {
+            journal.follow(versions, head)?;
+        }
+        self.settle_lease(path, &journal);
+        let was_clean = journal.last() == head;
+        if working != journal.last() {
+            let (by, form) = writer.map_or_else(|| self.writer_of(path), |by| (by, Form::Edit));
+            if working == head {
+                self.note_wipe(&mut record, &journal, &by, head_moved)?;
+            } else if let Some(returned) = was_clean.then(|| take_returned(&mut record, working, head, &by)).flatten() {
+                journal = returned;
+            } else {
+                let after = file
+                    .as_ref()
+                    .map(|file| if self.lock.is_some() { versions.keep(file) } else { versions.name(file) });
+                record.lost.retain(|lost| Some(&lost.session) != by.session());
+                self.add_step(path, &mut journal, Step::new(by, after.transpose()?, form))?;
+                if head_moved {
+                    journal.follow(versions, head)?;
+                }
+            }
+        }
+        // A write in the tick in which the file was read could leave its stamp as it was.
+        journal.seen = stamp.filter(|stamp| self.locked_at.is_some_and(|locked| stamp.changed() < locked));
+        if working == head {
+            journal = Journal::at(head);
+        }
+        self.settle_lease(path, &journal);
+        record.journal = (working != head).then_some(journal);
+        record.restaged.take_if(|(_, entry)| *entry == head);
+        *self.file_mut(path)? = record;
+        if was_clean && working != head {
+            self.lease_to_sole_author(path)?;
+        }
+        self.index(path, stamp, known)?;
+        Ok(Seen { head, working, hidden: false })
+    }
+
+    /// Keeps the path in the lists of the sessions that have a stake in it, and out of the `known` others'.
+    pub fn index(
+        &mut self,
+        path: &RepoPath,
+        stamp: Option<Stamp>,
+        known: impl IntoIterator<Item = SessionId>,
+    ) -> Result<()> {
+        let (worktree, staked) = (self.checkout.worktree.clone(), self.file(path)?.sessions());
+        for id in known.into_iter().filter(|id| !staked.contains(id)) {
+            let files = &mut self.session(&id)?.files;
+            files.entry(worktree.clone()).or_default().remove(path);
+            files.retain(|_, paths| !paths.is_empty());
+        }
+        for id in &staked {
+            self.session(id)?.files.entry(worktree.clone()).or_default().insert(path.clone(), stamp);
+        }
+        Ok(())
+    }
+
+    fn is_hidden(&self, path: &RepoPath, working: Option<Entry>) -> bool {
+        self.hooked_commits().any(|(_, hooked)| hooked.unstaged.get(path) == Some(&working))
+    }
+
+    /// The open call with the best evidence. A change to a leased file can be only its holder's.
+    fn writer_of(&self, path: &RepoPath) -> (Author, Form) {
+        let holder = self.stored_lease(path).map(|lease| &lease.session);
+        let calls = self.activity.calls.iter().filter(|call| holder.is_none_or(|holder| *holder == call.session));
+        let is_read = |session: &SessionId, key: &str| {
+            self.reading.as_ref().is_some_and(|read| read.0 == *session && read.1 == key)
+        };
+        let claims = calls.filter_map(|call| Some((call.evidence.of(path)?, call)));
+        match claims.max_by_key(|(certainty, call)| (*certainty, is_read(&call.session, &call.key))) {
+            None => (Author::Unowned, Form::Unasked),
+            Some((_, call)) if call.shell.is_none() => ((&call.session).into(), Form::Edit),
+            Some((Certainty::Formatted, call)) => ((&call.session).into(), Form::Presumed),
+            Some((_, call)) => ((&call.session).into(), Form::Unasked),
+        }
+    }
+
+    /// Adds `step`, and tells those whose lines it touched.
+    fn add_step(&mut self, path: &RepoPath, journal: &mut Journal, step: Step) -> Result<()> {
+        let (versions, by, head) = (self.versions(path), step.by.clone(), journal.head);
+        if let Some(after) = step.after.clone().filter(|after| after.sha256.is_some()) {
+            let worktree = self.checkout.worktree.clone();
+            self.history.push(Recorded { worktree, path: path.clone(), by: by.clone(), after, at: now() });
+        }
+        let others: Vec<SessionId> = journal.sessions().filter(|id| Some(*id) != by.session()).cloned().collect();
+        let steps = journal.steps.len();
+        journal.push(step);
+        if others.is_empty() || journal.steps.len() < steps {
+            return Ok(());
+        }
+        let trace = Trace::new(versions, journal, head)?;
+        for other in others {
+            if trace.last_step_displaced(&(&other).into()) {
+                self.notify(&other, Notice::File(Mishap::Overwritten, path.clone()))?;
+                if let Some(writer) = by.session() {
+                    let news = format!(
+                        "this session's edit of {path} changed or dropped uncommitted lines of session {other}, which has \
+                         been told. Put them back with: tama restore --session {} -- {}",
+                        other.word(),
+                        path.word()
+                    );
+                    self.notify(writer, Notice::Text(news))?;
+                }
+            } else if by == Author::Unowned && !self.checkout.marks(path)?.shared {
+                self.notify(&other, Notice::File(Mishap::Changed, path.clone()))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `by` put the file back to what HEAD holds, so whatever edits HEAD lacks are lost from it.
+    fn note_wipe(&mut self, record: &mut FileRecord, journal: &Journal, by: &Author, head_moved: bool) -> Result<()> {
+        if journal.sessions().next().is_none() {
+            return Ok(());
+        }
+        let path = record.path.clone();
+        for owner in Trace::new(self.versions(&path), journal, journal.head)?.owners()? {
+            let discarded = owner == *by;
+            // A session that changed its file and committed it in one go has lost nothing.
+            let Some(session) = owner.session().filter(|_| !(discarded && head_moved)) else { continue };
+            record.lost.retain(|lost| lost.session != *session);
+            record.lost.push(Lost {
+                session: session.clone(),
+                journal: journal.clone(),
+                discarded,
+                at: Timestamp::now(),
+            });
+            if !discarded {
+                self.notify(session, Notice::File(Mishap::Wiped, path.clone()))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Records that `session` moved HEAD back over its own commits, which had left `committed` at `path`.
+    pub(super) fn unwind(&mut self, path: &RepoPath, committed: Option<Entry>, session: &SessionId) -> Result<()> {
+        let head = self.head_entry(path)?;
+        let record = self.file_mut(path)?;
+        let mut journal = Journal::at(head);
+        journal.steps.push(Step::new(session.into(), committed.map(Version::from), Form::Edit));
+        match record.journal.take() {
+            Some(later) if later.base.as_ref().map(|base| base.entry) == committed => journal.steps.extend(later.steps),
+            Some(whole) if whole.sessions().next().is_some() => journal = whole,
+            _ => {}
+        }
+        record.journal = Some(journal);
+        self.lease_to_sole_author(path)?;
+        self.observe(path).map(drop)
+    }
+}
+
+/// The journal of lost edits that are back exactly as they were, as after `git stash pop`.
+fn take_returned(record: &mut FileRecord, working: Option<Entry>, head: Option<Entry>, by: &Author) -> Option<Journal> {
+    let is_back = |lost: &Lost| lost.journal.last() == working && lost.journal.head == head;
+    let is_theirs = |lost: &&Lost| by.session().is_none_or(|session| lost.session == *session);
+    let journal = record.lost.iter().filter(is_theirs).find(|lost| is_back(lost))?.journal.clone();
+    record.lost.retain(|lost| !is_back(lost));
+    Some(journal)
+}

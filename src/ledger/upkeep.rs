@@ -1,0 +1,73 @@
+//! Forgetting what is old, and finding what is damaged.
+
+use camino::Utf8PathBuf;
+use jiff::{SignedDuration, Timestamp};
+use serde::de::DeserializeOwned;
+
+use super::reviews::{self, Review};
+use super::{Ledger, lock};
+use crate::edits::FileRecord;
+use crate::edits::history::{self, Recorded};
+use crate::error::{Error, Result};
+use crate::git::{Checkout, Stamp};
+use crate::leases::{Passing, Register};
+use crate::sessions::{Activity, Host, Session, Sight};
+use crate::store::{self, Durability, document, log};
+
+/// At most once a day, forgets the lost edits, versions and ended sessions that are past their age.
+/// Commits call this, since no agent's hook may cost more as history grows.
+pub fn tidy(checkout: &Checkout, sight: Sight) -> Result<()> {
+    let mark = checkout.state_dir().join("tidied");
+    let last =
+        mark.metadata().and_then(|status| status.modified()).ok().and_then(|time| Timestamp::try_from(time).ok());
+    if last.is_some_and(|last| Timestamp::now().duration_since(last) < SignedDuration::from_hours(24)) {
+        return Ok(());
+    }
+    let (horizon, mut ledger) = (history::horizon(checkout)?, Ledger::open(checkout, sight)?);
+    store::replace(&mark, b"", Durability::Written)?;
+    for path in ledger.recorded_paths()? {
+        ledger.observe(&path)?;
+        let known = ledger.file(&path)?.sessions();
+        ledger.file_mut(&path)?.lost.retain(|lost| lost.at > horizon);
+        ledger.index(&path, Stamp::of(&checkout.file(&path)), known)?;
+    }
+    ledger.save()?;
+    let _lock = lock(checkout)?;
+    for file in document::paths_in(&Session::folder(checkout))? {
+        let is_old = |file: &camino::Utf8Path| Stamp::of(file).is_none_or(|stamp| stamp.changed() < horizon);
+        let pulse = file.with_extension("pulse");
+        if is_old(&file)
+            && is_old(&pulse)
+            && document::read::<Session>(&file)?.is_some_and(|session| session.files.is_empty() && !session.runs(sight))
+        {
+            store::remove(&pulse).and_then(|()| store::remove(&file))?;
+        }
+    }
+    history::prune(checkout)
+}
+
+/// Every state file of the checkout that cannot be read, with the cause.
+pub fn damaged(checkout: &Checkout) -> Vec<(Utf8PathBuf, Error)> {
+    fn documents<T: DeserializeOwned>(folder: Utf8PathBuf) -> Vec<(Utf8PathBuf, Result<()>)> {
+        match document::paths_in(&folder) {
+            Ok(paths) => paths.into_iter().map(|path| (path.clone(), document::read::<T>(&path).map(drop))).collect(),
+            Err(error) => vec![(folder, Err(error))],
+        }
+    }
+    fn entries<T: DeserializeOwned>(path: Utf8PathBuf) -> Vec<(Utf8PathBuf, Result<()>)> {
+        let outcome =
+            log::newest_first::<T>(&path).and_then(|mut entries| entries.try_for_each(|entry| entry.map(drop)));
+        vec![(path, outcome)]
+    }
+    let checked = [
+        vec![(Register::path(checkout), Register::read(checkout).map(drop))],
+        documents::<Activity>(Activity::folder(checkout)),
+        documents::<Session>(Session::folder(checkout)),
+        documents::<Host>(Host::folder(checkout)),
+        documents::<FileRecord>(FileRecord::folder(checkout)),
+        entries::<Passing>(Register::settled_path(checkout)),
+        entries::<Review>(reviews::location(checkout)),
+        entries::<Recorded>(history::location(checkout)),
+    ];
+    checked.into_iter().flatten().filter_map(|(path, outcome)| Some((path, outcome.err()?))).collect()
+}

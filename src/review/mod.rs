@@ -1,0 +1,21 @@
+//! The commit review, and the verbs that act on a session's own edits: stage, commit, fmt, diff, restore.
+
+mod commit;
+mod diff;
+mod findings;
+mod formatting;
+pub mod hooks;
+mod proposal;
+mod records;
+mod restore;
+mod stage;
+mod underway;
+
+pub use crate::ledger::reviews::{Review, Verdict, maker_of};
+pub use commit::{Committed, Order, commit, queue};
+pub use diff::{Diff, diff};
+pub use formatting::{Formatted, fmt};
+pub use proposal::Proposal;
+pub use records::{recent, show};
+pub use restore::{Kept, Restored, restore, versions};
+pub use stage::{Staged, stage};

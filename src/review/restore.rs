@@ -1,0 +1,176 @@
+//! `tama restore`: brings a session's recorded work back into the checkout.
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::formatting::recognise;
+use crate::edits::history::{self, Recorded};
+use crate::edits::{self, Author, Draft, Journal, Outcome, Trace, Version, Versions};
+use crate::env::Env;
+use crate::error::{Error, Result};
+use crate::git::{Entry, RepoPath};
+use crate::leases;
+use crate::ledger::{Ledger, Place};
+use crate::sessions::SessionId;
+use crate::store::log;
+use crate::text::printable;
+
+/// A recorded version of a file.
+#[derive(Debug, Serialize)]
+pub struct Kept {
+    pub path: RepoPath,
+    /// The SHA-256 of its bytes.
+    pub version: String,
+    /// `None` for an unowned change.
+    pub session: Option<SessionId>,
+    pub at: Timestamp,
+    /// `None` when the file was too large to keep.
+    pub size: Option<u64>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Restored {
+    pub path: RepoPath,
+    /// The version that the file held until now, unless Git has it or there was no file.
+    pub replaced: Option<String>,
+    /// Someone else has changed the same lines since, and the file now has both their lines and these.
+    pub overlapped: bool,
+}
+
+fn recorded(place: &Place<'_>, within: &[RepoPath]) -> Result<Vec<Recorded>> {
+    let mut all: Vec<Recorded> = log::read(&history::location(&place.checkout))?;
+    let is_within = |path: &RepoPath| within.is_empty() || within.iter().any(|named| path.is_within(named));
+    all.retain(|recorded| recorded.worktree == place.checkout.worktree && is_within(&recorded.path));
+    all.reverse();
+    Ok(all)
+}
+
+/// The versions of `paths`, whoever wrote them, or else of all of a session's files; newest first.
+pub fn versions(env: &Env, session: Option<&str>, paths: &[String]) -> Result<Vec<Kept>> {
+    let place = Place::here(env)?;
+    let wants_one = session.is_some() || (paths.is_empty() && place.caller.id().is_some());
+    let only = wants_one.then(|| place.session(session)).transpose()?;
+    let kept =
+        recorded(&place, &place.paths(paths)?)?.into_iter().filter_map(|Recorded { path, by, after, at, .. }| {
+            let (version, session) = (after.sha256?, by.session().cloned());
+            let size = Versions::file(&place.checkout, &version).metadata().ok().map(|status| status.len());
+            (only.is_none() || only == session).then_some(Kept { path, version, session, at, size })
+        });
+    Ok(kept.collect())
+}
+
+/// Brings back what was wiped or written over at `paths`, or one `version` by a prefix of its SHA-256.
+pub fn restore(env: &Env, session: Option<&str>, paths: &[String], version: Option<&str>) -> Result<Vec<Restored>> {
+    let place = Place::here(env)?;
+    let within = place.paths(paths)?;
+    if let Some(version) = version {
+        return restore_version(&place, &within, version).map(|restored| vec![restored]);
+    }
+    let session = place.session(session)?;
+    let mut ledger = place.open()?;
+    let mut own = ledger.paths_of(&session)?;
+    own.retain(|path| within.is_empty() || within.iter().any(|named| path.is_within(named)));
+    let mut ledger = recognise(&place, ledger, &own, Place::open)?;
+    let mut plans = Vec::new();
+    for path in own {
+        plans.extend(plan(&mut ledger, &path, &session)?.map(|plan| (path, plan)));
+    }
+    // What the session discarded itself comes back when it is named, or is all there is.
+    if within.is_empty() && plans.iter().any(|(_, plan)| !plan.was_discarded) {
+        plans.retain(|(_, plan)| !plan.was_discarded);
+    }
+    if plans.is_empty() {
+        return Err(Error::refused(format!(
+            "session {session} has no lost edits there. List earlier versions with: tama restore --list"
+        )));
+    }
+    plans.iter().try_for_each(|(path, _)| require_free(&mut ledger, path, &session))?;
+    let mut restored = Vec::new();
+    for (path, Plan { draft, overlapped, via, .. }) in plans {
+        restored.push(Restored { overlapped, ..put_back(&mut ledger, &path, &draft, (&session).into())? });
+        let record = ledger.file_mut(&path)?;
+        record.lost.retain(|lost| lost.session != session);
+        let step = record.journal.as_mut().and_then(|journal| journal.steps.last_mut());
+        step.into_iter().filter(|step| step.via.is_empty()).for_each(|step| step.via.clone_from(&via));
+    }
+    ledger.save()?;
+    Ok(restored)
+}
+
+struct Plan {
+    draft: Draft,
+    overlapped: bool,
+    was_discarded: bool,
+    via: Vec<SessionId>,
+}
+
+/// What the file is to become; `None` when nothing of the session's is missing from it.
+fn plan(ledger: &mut Ledger<'_>, path: &RepoPath, session: &SessionId) -> Result<Option<Plan>> {
+    let (versions, seen) = (ledger.versions(path), ledger.observe(path)?);
+    let is_displaced = matches!(ledger.outcome(path, session)?, Outcome::Displaced(_));
+    let record = ledger.file(path)?;
+    let (journal, was_discarded): (&Journal, _) = match (record.lost_by(session), &record.journal) {
+        (Some(lost), _) => (&lost.journal, lost.discarded),
+        (None, Some(journal)) if is_displaced => (journal, false),
+        _ => return Ok(None),
+    };
+    let via = journal.coauthors_of(session).cloned().collect();
+    let whole = |draft| Ok(Some(Plan { draft, overlapped: false, was_discarded, via: Vec::clone(&via) }));
+    // Written over by no session, the file goes back to exactly what the session left.
+    if let Some(last) = journal.last_step_of(session).filter(|_| is_displaced)
+        && journal.steps[last + 1..].iter().all(|step| step.by == Author::Unowned)
+        && !versions.checkout.marks(path)?.shared
+    {
+        return whole(journal.steps[last].after.clone().into());
+    }
+    let intended = Trace::new(versions, journal, journal.head)?.intended(&session.into())?;
+    let base = Draft::from(journal.head.map(Version::from));
+    let live = record.journal.as_ref().map(|journal| journal.before(journal.steps.len()).cloned());
+    let working = Draft::from(live.unwrap_or(seen.head.map(Version::from)));
+    match (intended.entry(), base.text(versions)?, working.text(versions)?, intended.text(versions)?) {
+        (Some(entry), Some(base), Some(ours), Some(theirs)) if seen.working != journal.head => {
+            let edits::Merged { text, overlapped } = edits::merge(&base, &ours, &theirs);
+            let draft = Draft::Composed(Entry { blob: versions.checkout.hash_blob(&text)?, ..entry }, text);
+            Ok(Some(Plan { draft, overlapped, was_discarded, via }))
+        }
+        _ => whole(intended),
+    }
+}
+
+fn restore_version(place: &Place<'_>, within: &[RepoPath], typed: &str) -> Result<Restored> {
+    let mut found = recorded(place, within)?;
+    found.retain(|recorded| recorded.after.sha256.as_ref().is_some_and(|sha256| sha256.starts_with(typed)));
+    let Some(Recorded { path, by, after, .. }) = found.first() else {
+        return Err(Error::refused(format!(
+            "{:?} names no recorded version. List them with: tama restore --list",
+            printable(typed)
+        )));
+    };
+    if found.iter().any(|other| other.path != *path || other.after.sha256 != after.sha256) {
+        return Err(Error::refused(format!(
+            "{:?} names several versions or files. Give more of it, and the path",
+            printable(typed)
+        )));
+    }
+    let mut ledger = place.open()?;
+    if let Some(session) = place.caller.id() {
+        require_free(&mut ledger, path, session)?;
+    }
+    // A whole earlier version may hold anyone's lines and undo later commits, so only the author's own
+    // asking makes it that session's edit.
+    let author = if by.session() == place.caller.id() { by.clone() } else { Author::Unowned };
+    let restored = put_back(&mut ledger, path, &Draft::Recorded(after.clone()), author)?;
+    ledger.save().map(|()| restored)
+}
+
+fn require_free(ledger: &mut Ledger<'_>, path: &RepoPath, session: &SessionId) -> Result<()> {
+    match ledger.lease_for(path, Some(session))?.filter(|lease| lease.session != *session) {
+        Some(lease) => Err(Error::refused(leases::refusal(path, &lease, ledger.runs(&lease.session)?, session))),
+        None => Ok(()),
+    }
+}
+
+fn put_back(ledger: &mut Ledger<'_>, path: &RepoPath, draft: &Draft, by: Author) -> Result<Restored> {
+    let replaced = ledger.write_file(path, draft, by)?;
+    Ok(Restored { path: path.clone(), replaced, overlapped: false })
+}
