@@ -50,7 +50,10 @@ fn the_lease_holds_in_the_gap_before_the_write() {
     let call = first.begin_write("a.txt");
     let blob = world.git("rev-parse HEAD:a.txt");
     let lease = &leases(&world)["a.txt"];
-    assert_eq!(*lease, json!({"session": "first", "since": lease["since"], "head_blob": blob.trim(), "written": false, "call": call.id}));
+    assert_eq!(
+        *lease,
+        json!({"session": "first", "since": lease["since"], "head_blob": blob.trim(), "written": false, "call": call.id})
+    );
     second.write("a.txt", "x").is_refused(LEASED);
     world.write("a.txt", "first's\n");
     first.finish(&call).succeeds();
@@ -104,7 +107,9 @@ fn the_lease_on_an_unchanged_file_ends_with_its_call_however_that_is_told() {
     for event in ["PostToolUse", "PostToolUseFailure", "PostToolBatch", "Interrupt", "Stop"] {
         let id = first.begin_write("a.txt").id;
         second.begin_write("a.txt").admission.is_refused(LEASED);
-        first.event(event, &json!({"tool_name": "Write", "tool_use_id": id, "tool_calls": [{"tool_use_id": id}]})).succeeds();
+        first
+            .event(event, &json!({"tool_name": "Write", "tool_use_id": id, "tool_calls": [{"tool_use_id": id}]}))
+            .succeeds();
         let call = second.begin_write("a.txt");
         call.admission.succeeds();
         second.finish(&call).succeeds();
@@ -115,7 +120,8 @@ fn the_lease_on_an_unchanged_file_ends_with_its_call_however_that_is_told() {
 fn a_parents_stop_leaves_its_sub_agents_call_open() {
     let world = world();
     let (first, second) = (world.session("first"), world.session("second"));
-    let input = json!({"agent_id": "helper", "tool_name": "Write", "tool_use_id": "t", "tool_input": {"file_path": "a.txt"}});
+    let input =
+        json!({"agent_id": "helper", "tool_name": "Write", "tool_use_id": "t", "tool_input": {"file_path": "a.txt"}});
     first.event("PreToolUse", &input).succeeds();
     first.event("Stop", &json!({})).succeeds();
     second.write("a.txt", "x").is_refused(LEASED);
@@ -152,8 +158,14 @@ fn only_the_transcripts_end_is_read_and_in_the_file_the_holder_writes_now() {
 fn a_call_without_an_id_is_named_by_the_newest_assistant_record() {
     let world = world();
     let (first, second) = (world.session("first"), world.session("second"));
-    record(&world, &first, &[call_record("older", "a.txt"), result_record("older"), call_record("newest", "sub/../a.txt")]);
-    first.event("PreToolUse", &json!({"tool_name": "Write", "tool_input": {"file_path": world.repo.join("a.txt")}})).succeeds();
+    record(
+        &world,
+        &first,
+        &[call_record("older", "a.txt"), result_record("older"), call_record("newest", "sub/../a.txt")],
+    );
+    first
+        .event("PreToolUse", &json!({"tool_name": "Write", "tool_input": {"file_path": world.repo.join("a.txt")}}))
+        .succeeds();
     assert_eq!(leases(&world)["a.txt"]["call"], "newest");
     second.write("a.txt", "x").is_refused(LEASED);
 }
@@ -279,7 +291,9 @@ fn of_sessions_that_race_for_a_file_exactly_one_gets_it() {
     let world = world();
     let sessions: Vec<_> = (0..8).map(|number| world.session(&format!("s{number}"))).collect();
     let admitted = std::thread::scope(|scope| {
-        let racing = sessions.into_iter().map(|session| scope.spawn(move || (session.begin_write("a.txt").admission.status, session)));
+        let racing = sessions
+            .into_iter()
+            .map(|session| scope.spawn(move || (session.begin_write("a.txt").admission.status, session)));
         let results: Vec<_> = racing.collect::<Vec<_>>().into_iter().map(|racer| racer.join().unwrap()).collect();
         results.iter().filter(|(status, _)| *status == 0).count()
     });

@@ -52,7 +52,11 @@ fn every_form_of_git_commit_is_reviewed() {
 fn a_session_commits_its_own_edits_in_every_form() {
     let world = world();
     let a = world.session("a");
-    for (round, form) in ["git commit -am x", "git commit -m x a.txt", "git add a.txt && git commit -nm x", "git commit -a --amend -m y"].iter().enumerate() {
+    for (round, form) in
+        ["git commit -am x", "git commit -m x a.txt", "git add a.txt && git commit -nm x", "git commit -a --amend -m y"]
+            .iter()
+            .enumerate()
+    {
         a.write("a.txt", format!("{round}\n")).succeeds();
         a.sh(form).succeeds().omits("got past");
         assert_eq!((world.committed("a.txt"), world.status()), (format!("{round}\n"), String::new()));
@@ -148,7 +152,10 @@ fn an_agent_without_hooks_is_no_operator() {
     let a = world.session("a");
     a.write("a.txt", "A's\n").succeeds();
     world.sh("CODEX_SESSION_ID=unknown git commit -am All").is_refused("a.txt: edits of session a");
-    world.sh("echo x > b.txt; OMPCODE=1 CLAUDECODE=1 git commit -m Own b.txt").succeeds().says("omp session is unprotected");
+    world
+        .sh("echo x > b.txt; OMPCODE=1 CLAUDECODE=1 git commit -m Own b.txt")
+        .succeeds()
+        .says("omp session is unprotected");
 }
 
 #[test]
@@ -170,7 +177,8 @@ fn a_nested_agent_is_judged_as_itself_whatever_variables_it_inherits() {
 fn a_sub_agents_edit_is_its_sessions() {
     let world = world();
     let a = world.session("a");
-    let call = json!({"agent_id": "helper", "tool_name": "Write", "tool_use_id": "t", "tool_input": {"file_path": "a.txt"}});
+    let call =
+        json!({"agent_id": "helper", "tool_name": "Write", "tool_use_id": "t", "tool_input": {"file_path": "a.txt"}});
     a.event("PreToolUse", &call).succeeds();
     world.write("a.txt", "the helper's\n");
     a.event("PostToolUse", &call).succeeds();
@@ -213,7 +221,9 @@ fn the_operators_line_in_a_held_file_stays_out_of_the_commit_and_in_the_file() {
     let a = world.session("a");
     a.edit("long.txt", "line 30\n", "A's\n").succeeds();
     world.write("long.txt", world.read("long.txt").replace("line 2\n", "the operator's\n"));
-    a.sh("git commit -am All").is_refused("long.txt: beside this session's edits").says("tama session adopt --path long.txt");
+    a.sh("git commit -am All")
+        .is_refused("long.txt: beside this session's edits")
+        .says("tama session adopt --path long.txt");
     a.sh("tama commit -m Thirty").succeeds();
     assert_eq!(world.committed("long.txt"), numbered(40).replace("line 30\n", "A's\n"));
     assert_eq!(world.read("long.txt"), world.committed("long.txt").replace("line 2\n", "the operator's\n"));
@@ -271,7 +281,12 @@ fn reviews_are_on_record_with_their_causes() {
     b.sh("git commit -am Sweep").is_refused(BLOCKED);
     a.sh("tama commit -m Own").succeeds();
     let reviews = world.sh("tama reviews list --json").json();
-    let told: Vec<_> = reviews.as_array().unwrap().iter().map(|review| json!([review["verdict"], review["session"], review["subject"]])).collect();
+    let told: Vec<_> = reviews
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|review| json!([review["verdict"], review["session"], review["subject"]]))
+        .collect();
     assert_eq!(told, [json!(["admitted", "a", "Own"]), json!(["refused", "b", "Sweep"])]);
     world.sh(&format!("tama reviews show {}", reviews[1]["id"])).succeeds().says("a.txt: edits of session a");
     world.sh("tama reviews show $(git rev-parse --short HEAD)").succeeds().says("admitted");

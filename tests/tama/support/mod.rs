@@ -10,3 +10,8 @@ pub use outcome::Outcome;
 pub use session::Session;
 pub use setup::{EVERY_AGENT, project};
 pub use world::{TAMA, World, quoted};
+
+/// A text of `count` distinct lines.
+pub fn numbered(count: usize) -> String {
+    (1..=count).map(|number| format!("line {number}\n")).collect()
+}
