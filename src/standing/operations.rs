@@ -7,7 +7,8 @@ use super::register::Register;
 use super::{Charge, Standing, Withdrawal, Withdrawn};
 use crate::env::Env;
 use crate::error::{Error, Result};
-use crate::sessions::SessionId;
+use crate::git::Checkout;
+use crate::sessions::{Caller, SessionId};
 use crate::text::{self, listed, printable, shell_word};
 
 /// The longest reason for a withdrawal, in bytes.
@@ -83,8 +84,16 @@ fn charge_named(id: &str, all: Vec<Standing>) -> Result<Charge> {
 
 /// Sessions are recorded per repository, so the caller is looked for in the one that holds `place`.
 fn require_operator(env: &Env, place: Option<&Utf8Path>, command: &str) -> Result<()> {
-    let _ = (env, place, command);
-    Ok(())
+    // A charge outlives its repository, and must still be withdrawable.
+    let checkout = place.and_then(|place| Checkout::holding(place).ok().flatten());
+    let caller = Caller::of(env, checkout.as_ref())?;
+    if caller.is_operator() {
+        return Ok(());
+    }
+    Err(Error::forbidden(format!(
+        "only the operator can take a charge back, and {} runs this. From their own terminal they run: {command}",
+        printable(&caller.name())
+    )))
 }
 
 /// The files of the register that cannot be read.

@@ -13,5 +13,7 @@ mod request;
 mod review;
 mod scoring_history;
 mod scoring_real_agents;
+mod standing;
+mod standing_register;
 mod support;
 mod written_tree;

@@ -130,9 +130,8 @@ impl<'a> Formatters<'a> {
         if !output.contains(&b'\r') && checkout.hash_blob(input)? == source.entry.blob {
             return Ok(Form::OutOfForm(output));
         }
-        let clean = ["-c", "core.safecrlf=false", "hash-object", "-w", "--stdin", "--path", source.path.as_str()];
-        let stored: Oid = checkout.git(clean).stdin(output).text()?.parse()?;
-        Ok(if stored == source.entry.blob { Form::InForm } else { Form::OutOfForm(checkout.blob(stored)?) })
+        let stored = checkout.cleaned(source.path, &output, Some(source.entry))?;
+        Ok(if checkout.hash_blob(&stored)? == source.entry.blob { Form::InForm } else { Form::OutOfForm(stored) })
     }
 }
 
