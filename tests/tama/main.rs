@@ -14,6 +14,7 @@ mod review;
 mod scoring_history;
 mod scoring_real_agents;
 mod standing;
+mod standing_real_agents;
 mod standing_register;
 mod support;
 mod written_tree;
