@@ -5,6 +5,7 @@
 
 pub mod agents;
 pub mod cli;
+pub mod desktop;
 pub mod edits;
 pub mod env;
 pub mod error;

@@ -12,6 +12,7 @@ use crate::env::Env;
 use crate::error::{Context, Error, Kind, Result};
 use crate::standing::{self, after_the_fact};
 use crate::text::{listed, printable};
+use crate::{leases, overview, review};
 
 /// The longest body, in bytes.
 pub const BODY_LIMIT: usize = 1 << 20;
@@ -45,6 +46,29 @@ pub const OPERATIONS: &[Operation] = &[
         name: "standing/withdraw",
         fields: &["id", "reason"],
         run: |env, body| document(standing::withdraw(env, &body.text("id")?, &body.text("reason")?)?),
+    },
+    Operation {
+        name: "session/leases",
+        fields: &["repository"],
+        run: |env, body| document(leases::list(env, body.repository()?.as_deref())?),
+    },
+    Operation {
+        name: "session/handover",
+        fields: &["path", "from", "to"],
+        run: |env, body| document(leases::hand_over(env, &body.text("path")?, &body.text("from")?, &body.text("to")?)?),
+    },
+    Operation {
+        name: "checkout/status",
+        fields: &["repository"],
+        run: |env, body| document(overview::status(env, body.repository()?.as_deref())?),
+    },
+    Operation {
+        name: "reviews/list",
+        fields: &["repository", "limit"],
+        run: |env, body| {
+            let limit = body.optional("limit")?.unwrap_or(review::RECENT);
+            document(review::recent(env, body.repository()?.as_deref(), limit)?)
+        },
     },
 ];
 
@@ -119,6 +143,10 @@ impl Body {
     fn optional<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         let value = self.0.get(name).cloned().unwrap_or_default();
         serde_json::from_value(value).map_err(|cause| Error::usage(format!("the field {name:?} is wrong: {cause}")))
+    }
+
+    fn repository(&self) -> Result<Option<Utf8PathBuf>> {
+        self.optional("repository")
     }
 
     fn text(&self, name: &str) -> Result<String> {

@@ -2,6 +2,7 @@
 
 mod commit;
 pub mod console;
+mod desktop;
 mod diff;
 mod doctor;
 mod fmt;
@@ -57,6 +58,7 @@ enum Verb {
     #[command(subcommand)]
     Standing(standing::Verb),
     Request(request::Args),
+    Desktop(desktop::Args),
 }
 
 impl Verb {
@@ -81,6 +83,7 @@ impl Verb {
             Self::WorktreeAdded(verb) => verb.run(env),
             Self::Standing(verb) => verb.run(env).map(done),
             Self::Request(verb) => verb.run(env),
+            Self::Desktop(verb) => verb.run(env),
         }
     }
 }

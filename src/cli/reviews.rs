@@ -15,7 +15,7 @@ pub enum Verb {
     #[command(after_help = "Example:\n  tama reviews list --limit 5")]
     List {
         /// How many
-        #[arg(long, value_name = "N", default_value_t = 20)]
+        #[arg(long, value_name = "N", default_value_t = review::RECENT)]
         limit: usize,
         #[command(flatten)]
         common: Common,

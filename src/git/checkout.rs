@@ -65,6 +65,18 @@ impl Checkout {
             .ok_or_else(|| Error::refused(format!("{} is in no Git checkout", printable(path.as_str()))))
     }
 
+    /// The checkout of a folder that the user typed. A mistyped one must not stand for the checkout around it.
+    pub fn named(env: &Env, folder: &Utf8Path) -> Result<Self> {
+        let folder = env.absolute(folder)?;
+        if !folder.exists() {
+            return Err(Error::refused(format!(
+                "{} is in no Git checkout: it does not exist",
+                printable(folder.as_str())
+            )));
+        }
+        Self::find(&folder)
+    }
+
     /// The checkout that Git runs a hook for: hooks start in its root, and `GIT_DIR` may name the rest.
     pub fn of_git_hook(env: &Env) -> Result<Option<Self>> {
         match env.var("GIT_DIR") {

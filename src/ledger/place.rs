@@ -23,14 +23,7 @@ impl<'a> Place<'a> {
 
     /// The checkout at `repository`, or else at the working directory.
     pub fn at(env: &'a Env, repository: Option<&Utf8Path>) -> Result<Self> {
-        let folder = repository.map_or_else(|| env.cwd().map(Utf8Path::to_owned), |path| env.absolute(path))?;
-        if !folder.exists() {
-            return Err(Error::refused(format!(
-                "{} is in no Git checkout: it does not exist",
-                printable(folder.as_str())
-            )));
-        }
-        Self::new(env, Checkout::find(&folder)?)
+        Self::new(env, Checkout::named(env, repository.map_or_else(|| env.cwd(), Ok)?)?)
     }
 
     /// The working directory's checkout, in which tama must be installed.

@@ -16,6 +16,6 @@ pub use commit::{Committed, Order, commit, queue};
 pub use diff::{Diff, diff};
 pub use formatting::{Formatted, fmt};
 pub use proposal::Proposal;
-pub use records::{recent, show};
+pub use records::{RECENT, recent, show};
 pub use restore::{Kept, Restored, restore, versions};
 pub use stage::{Staged, stage};

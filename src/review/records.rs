@@ -8,6 +8,9 @@ use crate::error::{Error, Result};
 use crate::ledger::{Place, reviews};
 use crate::text::printable;
 
+/// How many reviews a listing holds unless it is told.
+pub const RECENT: usize = 20;
+
 /// The newest reviews, newest first.
 pub fn recent(env: &Env, repository: Option<&Utf8Path>, limit: usize) -> Result<Vec<Review>> {
     reviews::newest_first(&Place::at(env, repository)?.checkout)?.take(limit).collect()

@@ -2,6 +2,8 @@
 #![allow(clippy::unwrap_used)]
 
 mod agent_settings;
+mod desktop;
+mod desktop_page;
 mod doctor;
 mod formatters;
 mod hook_tools;

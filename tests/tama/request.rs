@@ -85,3 +85,40 @@ fn an_unknown_operation_is_404_and_an_unreadable_register_500() {
     world.write(world.sh("tama standing location").succeeds().stdout.trim_end(), "{");
     fails(world.sh("tama request standing/list"), 500, "commit-standing.json");
 }
+
+#[test]
+fn a_session_cannot_withdraw_a_charge() {
+    let world = World::with(&[]);
+    let id = world.charge_after_the_fact("sinner", "a.rs");
+    let withdrawal = command("standing/withdraw", json!({"id": id, "reason": "Mine"}));
+
+    fails(world.session("friend").unhooked(&withdrawal), 403, "operator");
+    assert_eq!(world.sh("tama standing show --session sinner --json").json()["blocked"], true);
+}
+
+#[test]
+fn the_checkout_operations_answer_the_verbs_documents() {
+    let world = World::with(&[]);
+    let (first, _second) = (world.session("first"), world.session("second"));
+    first.sh("echo a > a.txt && tama commit -m One && echo b > b.txt").succeeds();
+    let handover = command("session/handover", json!({"path": "b.txt", "from": "first", "to": "second"}));
+
+    fails(world.sh(&handover), 403, "first runs now");
+    drop(first);
+    assert_eq!(answered(world.sh(&handover), 200)["to"], "second");
+    fails(world.sh(&handover), 400, "leased to session second");
+
+    for (operation, verb, part) in [
+        ("session/leases", "session leases", ""),
+        ("reviews/list", "reviews list", ""),
+        ("checkout/status", "status", "/sessions/0/files/0"),
+    ] {
+        let answer =
+            answered(world.sh(&format!("cd .. && {}", command(operation, json!({"repository": "repo"})))), 200);
+        assert_eq!(
+            answer.pointer(part).unwrap(),
+            world.sh(&format!("tama {verb} --json")).json().pointer(part).unwrap()
+        );
+    }
+    assert_eq!(answered(world.sh(&command("reviews/list", json!({"limit": 0}))), 200), json!([]));
+}

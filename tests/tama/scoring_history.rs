@@ -285,3 +285,39 @@ fn a_subject_cannot_steer_the_terminal() {
     world.commit_at(100, "Clear \u{1b}[2J the screen", "a.rs", NEAT);
     world.sh(SCORE).succeeds().says(r"Clear \u{1b}[2J the screen");
 }
+
+/// The transcript of a session whose commit call runs from before now until long after.
+fn always_committing(world: &World, id: &str) {
+    world.omp_transcript(id).commits(0.0, 4e9).save();
+}
+
+#[test]
+fn a_commit_scored_live_is_not_scored_again_even_after_a_rebase() {
+    let world = World::with(&[]);
+    world
+        .sh("git tag start && git switch -qc upstream && touch u.txt && git add u.txt && git commit -qm Up")
+        .succeeds();
+    world.git("switch -q main");
+    let maker = world.session("maker");
+    maker.write("a.rs", NEAT).succeeds();
+    maker.sh("tama commit -m Sum").succeeds().says("earned a point");
+    always_committing(&world, "maker");
+
+    world.sh(SCORE).succeeds().says("not scored").says("maker");
+    world.git("rebase -q upstream");
+    world.sh("tama standing score --repository . --range upstream..main").succeeds().says("judged when it was made");
+    assert_eq!(standing(&world, "maker"), 1);
+}
+
+#[test]
+fn a_commit_whose_formatter_failed_live_is_scored_once_that_works() {
+    let world = World::with(&[(".tama/formatters.json", r#"[{"extension":"txt","argv":["tidy-text"]}]"#)]);
+    world.git("tag start");
+    let maker = world.session("maker");
+    maker.write("a.txt", "neat\n").succeeds();
+    maker.sh("git add a.txt && git commit -m Neat").succeeds().says("not scored");
+    always_committing(&world, "maker");
+
+    world.script("../bin/tidy-text", "cat \"$1\"");
+    world.sh(&format!("PATH={}/bin:$PATH {SCORE}", world.dir.display())).succeeds().says("maker earned a point");
+}

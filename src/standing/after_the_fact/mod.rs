@@ -13,8 +13,9 @@ use crate::agents::history::{self, CommitCall, History};
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::{Checkout, Commit, Oid, RepoPath};
+use crate::ledger::reviews;
 use crate::sessions::SessionId;
-use crate::text::{listed, printable};
+use crate::text::{listed, now, printable};
 use attribution::{Attribution, Suspect};
 
 #[derive(Debug, Clone, Serialize)]
@@ -54,17 +55,29 @@ pub fn score_range(
             histories.push(History::of(*agent)?);
         }
     }
-    let checkout = checkout_at(&env.absolute(repository)?)?;
+    let checkout = Checkout::named(env, repository)?;
     let commits = commits_of(&checkout, range)?;
     super::register::Register::of(env)?.exists()?;
     let calls = calls_around(env, &commits, &histories, tell)?;
     let suspects: Vec<Suspect> = calls.into_iter().filter_map(|call| place::suspect(env, &checkout, call)).collect();
+    let makers = reviews::makers_of(&checkout, &commits)?;
+    let reviewed =
+        reviews::commits_since(&checkout, commits.iter().map(|commit| commit.committed).min().unwrap_or_else(now))?;
     let uncovered = uncovered_cause(env, &histories)?;
 
     tell(Progress::Scoring(commits.len() as u64));
-    let score = |commit: &Commit| {
+    let score = |(commit, maker): (&Commit, Option<SessionId>)| {
         let unscored = |session, cause| ScoredCommit::new(commit, session, Vec::new(), Some(cause));
-        let cause = match attribution::of(commit, &suspects) {
+        let attribution = attribution::of(commit, &suspects);
+        if let Some(maker) = maker {
+            // The register knows the very commit by its tree, unless a formatter failed on it then.
+            let may_retry = reviewed.contains(&commit.id)
+                && matches!(attribution, Attribution::Made(call) if call.session == maker);
+            if !may_retry {
+                return Ok(unscored(Some(maker), "it was judged when it was made".to_owned()));
+            }
+        }
+        let cause = match attribution {
             Attribution::Made(call) => {
                 let formatters = Formatters::of(env, &checkout, commit.tree);
                 let Score { session, unformatted, cause, .. } =
@@ -87,7 +100,7 @@ pub fn score_range(
         };
         Ok(unscored(None, cause))
     };
-    commits.iter().map(score).inspect(|_| tell(Progress::Advanced(1))).collect()
+    commits.iter().zip(makers).map(score).inspect(|_| tell(Progress::Advanced(1))).collect()
 }
 
 impl ScoredCommit {
@@ -95,17 +108,6 @@ impl ScoredCommit {
         let subject = commit.subject().to_owned();
         Self { commit: commit.id, subject, session, unformatted, recorded: cause.is_none(), cause }
     }
-}
-
-/// A mistyped folder would otherwise stand for the checkout around it.
-fn checkout_at(folder: &Utf8Path) -> Result<Checkout> {
-    if !folder.exists() {
-        return Err(Error::refused(format!(
-            "Git knows no repository at {}: it does not exist",
-            printable(folder.as_str())
-        )));
-    }
-    Checkout::find(folder)
 }
 
 fn commits_of(checkout: &Checkout, range: &str) -> Result<Vec<Commit>> {

@@ -1,5 +1,6 @@
 //! The stage that tests play on: a scratch world, sessions in it, and what their commands answered.
 
+pub mod desktop;
 mod outcome;
 mod session;
 mod setup;
