@@ -7,6 +7,8 @@
 pub mod history;
 mod journal;
 mod lines;
+#[cfg(test)]
+mod tests;
 mod trace;
 mod version;
 mod weave;

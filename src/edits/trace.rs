@@ -135,6 +135,12 @@ impl<'a> Trace<'a> {
         Ok(self.draft(woven, &selection.lines)?.unwrap_or_else(|| self.journal.steps[last].after.clone().into()))
     }
 
+    /// The file as it is, with the lines that others took from `author` back; `None` if it has no lines.
+    pub fn mended(&self, author: &Author) -> Result<Option<Draft>> {
+        let Some(woven) = &self.woven else { return Ok(None) };
+        self.draft(woven, &woven.weave.mended(author, |mark| is_landed(self.journal, mark)))
+    }
+
     /// The author and the step whose landing made HEAD what it is, if the journal has yet to note it.
     pub fn newly_landed(&self) -> Option<(Author, usize)> {
         let woven = self.woven.as_ref().filter(|woven| !woven.exact)?;

@@ -3,7 +3,7 @@
 //! Any one author's version of the file is then a selection from that one sequence, which is why
 //! neighbouring lines separate where a three-way merge would see a conflict.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use imara_diff::Token;
@@ -80,12 +80,37 @@ impl<'a> Weave<'a> {
             .collect();
         placement.left.iter().for_each(|(line, hunk)| self.lines[*line].removed = Some(marks[*hunk]));
         placement.returned.iter().for_each(|line| self.lines[*line].removed = None);
+        let moved = self.take_moved(placement.fresh.iter().map(|(_, text, _)| *text), may_return);
+        let added = |text, hunk: usize| moved.get(&text).copied().or(Some(marks[hunk]));
         self.insert(placement.fresh, |text, hunk| Line {
             text,
-            added: Some(marks[hunk]),
+            added: added(text, hunk),
             removed: None,
             in_head: false,
         });
+    }
+
+    /// A line that comes back at another place is still its adder's. Only a line unlike any other can be
+    /// known again there. Answers the marks of those among `fresh`, and retires their old places.
+    fn take_moved(
+        &mut self,
+        fresh: impl Iterator<Item = Token>,
+        may_return: impl Fn(&Line<'a>) -> bool,
+    ) -> HashMap<Token, Mark<'a>> {
+        let mut counts: HashMap<Token, usize> = HashMap::new();
+        fresh.for_each(|text| *counts.entry(text).or_default() += 1);
+        let is_retired = |line: &Line<'a>| line.added.is_some() && line.added == line.removed;
+        for line in self.lines.iter().filter(|line| !is_retired(line)) {
+            counts.entry(line.text).and_modify(|count| *count += 1);
+        }
+        let mut moved = HashMap::new();
+        for line in self.lines.iter_mut().filter(|line| line.removed.is_some() && counts.get(&line.text) == Some(&2)) {
+            if let Some(added) = line.added.filter(|_| may_return(line)) {
+                moved.insert(line.text, added);
+                line.removed = Some(added);
+            }
+        }
+        moved
     }
 
     /// Takes HEAD to be the base with the `landed` edits.
@@ -134,6 +159,17 @@ impl<'a> Weave<'a> {
             }
         }
         selection
+    }
+
+    /// The file as it is, with the uncommitted lines of `author`'s that others took out back in place.
+    pub fn mended(&self, author: &Author, landed: impl Fn(Mark<'a>) -> bool) -> Vec<Token> {
+        let is_kept = |line: &&Line<'a>| match (line.added, line.removed) {
+            (Some(added), Some(removed)) => {
+                added.author == author && removed.author != author && !landed(added) && !line.in_head
+            }
+            (_, removed) => removed.is_none(),
+        };
+        self.lines.iter().filter(is_kept).map(|line| line.text).collect()
     }
 
     /// Compares `text` with the lines that are not removed.

@@ -48,3 +48,28 @@ pub fn refusal(path: &RepoPath, lease: &Lease, holder_runs: bool, asker: &Sessio
 pub(super) fn handover_command(path: &RepoPath, from: &SessionId, to: &SessionId) -> String {
     format!("tama session handover --path {} --from {} --to {}", path.word(), from.word(), to.word())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lease_ends_exactly_when_the_file_is_heads_and_the_write_can_no_longer_land() {
+        let blob = "1".repeat(40).parse().ok();
+        for case in 0..64 {
+            let [matches_head, written, committed, ended, call_finished, unnamed] =
+                [0, 1, 2, 3, 4, 5].map(|bit| case >> bit & 1 == 1);
+            let call = (!unnamed).then(|| "call".to_owned());
+            let lease = Lease {
+                session: SessionId::new("a"),
+                since: jiff::Timestamp::UNIX_EPOCH,
+                head_blob: None,
+                written,
+                call,
+            };
+            let file = FileFacts { matches_head, head_blob: blob.filter(|_| committed) };
+            let holds = !matches_head || case == 1;
+            assert_eq!(has_ended(&lease, file, HolderFacts { ended, call_finished }), !holds, "case {case:06b}");
+        }
+    }
+}

@@ -123,7 +123,11 @@ fn plan(ledger: &mut Ledger<'_>, path: &RepoPath, session: &SessionId) -> Result
     {
         return whole(journal.steps[last].after.clone().into());
     }
-    let intended = Trace::new(versions, journal, journal.head)?.intended(&session.into())?;
+    let trace = Trace::new(versions, journal, journal.head)?;
+    if let Some(mended) = trace.mended(&session.into())?.filter(|_| record.lost_by(session).is_none()) {
+        return whole(mended);
+    }
+    let intended = trace.intended(&session.into())?;
     let base = Draft::from(journal.head.map(Version::from));
     let live = record.journal.as_ref().map(|journal| journal.before(journal.steps.len()).cloned());
     let working = Draft::from(live.unwrap_or(seen.head.map(Version::from)));

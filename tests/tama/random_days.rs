@@ -1,0 +1,167 @@
+//! Seeded stories of sessions and an operator who edit, wipe, hand over and commit at random.
+//!
+//! Every line that anyone writes is unique and the test remembers whose it is, so it can judge each
+//! commit, and each restore, without asking tama. `TAMA_TEST_SEEDS` runs more stories.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use proptest::prelude::Rng;
+use proptest::test_runner::{RngAlgorithm, TestRng};
+
+use crate::support::{Outcome, Session, World};
+
+const FILES: [&str; 4] = ["one.txt", "two.txt", "new.txt", "shared.md"];
+const OPERATOR: &str = "operator";
+
+struct Day<'a> {
+    world: &'a World,
+    random: TestRng,
+    /// Who added each line, and everyone who has removed it since HEAD had it.
+    added: BTreeMap<String, String>,
+    removed: BTreeMap<String, BTreeSet<String>>,
+    written: BTreeSet<(String, String)>,
+    story: Vec<String>,
+    commits: usize,
+}
+
+fn lines(text: &str) -> BTreeSet<String> {
+    text.lines().map(str::to_owned).collect()
+}
+
+impl Day<'_> {
+    fn pick(&mut self, count: usize) -> usize {
+        self.random.next_u32() as usize % count
+    }
+
+    fn working(&self, path: &str) -> String {
+        std::fs::read_to_string(self.world.repo.join(path)).unwrap_or_default()
+    }
+
+    fn at(&self, revision: &str, path: &str) -> String {
+        self.world.sh(&format!("git show {revision}:{path}")).stdout
+    }
+
+    /// `who` inserts, replaces or removes a line, by `write`.
+    fn change(&mut self, who: &str, path: &str, write: impl FnOnce(&str) -> bool) {
+        let mut text: Vec<String> = self.working(path).lines().map(str::to_owned).collect();
+        let (at, kind, fresh) = (self.pick(text.len() + 1), self.pick(5), format!("{path} {} {who}", self.story.len()));
+        let gone = (kind < 2 && at < text.len() && text.len() > 1).then(|| text.remove(at));
+        if kind > 0 || gone.is_none() {
+            text.insert(at, fresh.clone());
+        }
+        let text = text.join("\n") + "\n";
+        if write(&text) {
+            self.added.insert(fresh, who.to_owned());
+            gone.into_iter().for_each(|line| _ = self.removed.entry(line).or_default().insert(who.to_owned()));
+            self.written.extend((who != OPERATOR).then(|| (path.to_owned(), text)));
+        }
+    }
+
+    fn pass(&mut self, path: &str, from: &str, to: &str) {
+        let in_file = |line: &String| line.starts_with(path);
+        self.added
+            .iter_mut()
+            .filter(|(line, owner)| in_file(line) && *owner == from)
+            .for_each(|(_, owner)| *owner = to.to_owned());
+        for (_, removers) in self.removed.iter_mut().filter(|(line, removers)| in_file(line) && removers.contains(from))
+        {
+            removers.insert(to.to_owned());
+        }
+    }
+
+    fn commit(&mut self, session: &Session<'_>, command: &str) -> Outcome {
+        let before: Vec<String> = FILES.map(|path| self.working(path)).into();
+        let outcome = session.sh(command);
+        assert_eq!(before, FILES.map(|path| self.working(path)), "a commit changed a working file: {:#?}", self.story);
+        if outcome.status != 0 {
+            return outcome;
+        }
+        self.commits += 1;
+        for path in FILES {
+            let (old, new) = (lines(&self.at("HEAD~", path)), lines(&self.at("HEAD", path)));
+            for line in new.difference(&old) {
+                assert_eq!(self.added[line], session.id, "{line:?} is foreign: {:#?}", self.story);
+            }
+            for line in old.difference(&new) {
+                assert!(
+                    self.removed.get(line).is_some_and(|by| by.contains(&session.id)),
+                    "{line:?} was not its to remove: {:#?}",
+                    self.story
+                );
+            }
+            let is_own =
+                |line: &&String| self.added.get(*line) == Some(&session.id) && !self.removed.contains_key(*line);
+            let working = lines(&self.working(path));
+            let left: Vec<_> = working.difference(&new).filter(is_own).collect();
+            assert!(command != "tama commit -m Own" || left.is_empty(), "{left:?} was left out: {:#?}", self.story);
+        }
+        outcome
+    }
+
+    fn step(&mut self, sessions: &[Session<'_>]) {
+        let (session, other, path) = (&sessions[self.pick(3)], &sessions[self.pick(3)], FILES[self.pick(4)]);
+        let (world, id, action) = (self.world, session.id.as_str(), self.pick(20));
+        self.story.push(format!("{action} {id} {path} {} {:?}", other.id, self.working(path)));
+        match action {
+            0..6 => self.change(id, path, |text| session.write(path, text).omits("panicked").status == 0),
+            6..9 => self.change(id, path, |text| session.sh(&format!("cat > {path} <<'END'\n{text}END")).status == 0),
+            9..11 => self.change(OPERATOR, path, |text| (world.write(path, text), true).1),
+            11 => drop(
+                world.sh(&format!("git checkout -q HEAD -- {path} || {{ git rm -qf --cached {path}; rm -f {path}; }}")),
+            ),
+            12 => drop(session.sh(&format!("tama restore {path}")).omits("panicked")),
+            13 if session.sh(&format!("tama session handover --path {path} --from {id} --to {}", other.id)).status
+                == 0 =>
+            {
+                self.pass(path, id, &other.id);
+            }
+            14 => drop(self.commit(session, "git add -A && git commit -qm All")),
+            15 => drop(self.commit(session, &format!("git commit -qm One {path}"))),
+            16 => drop(self.commit(session, &format!("tama commit -m One {path}"))),
+            17 if self.pick(2) == 0 => drop(world.sh(&format!("git commit -qm Operator {path}"))),
+            _ => drop(self.commit(session, "tama commit -m Own").omits("commit-review")),
+        }
+    }
+
+    fn restores_every_version(&self) {
+        let mut restored = BTreeSet::new();
+        for kept in self.world.sh("tama restore --list --json").json().as_array().unwrap() {
+            let path = kept["path"].as_str().unwrap();
+            self.world.sh(&format!("tama restore --version {} {path}", kept["version"])).succeeds();
+            restored.insert((path.to_owned(), self.working(path)));
+        }
+        let committed = |(path, text): &&(String, String)| {
+            self.world
+                .sh(&format!("printf %s '{text}' | git hash-object --stdin --path {path} | xargs git cat-file -e"))
+                .status
+                == 0
+        };
+        let missing: Vec<_> = self.written.difference(&restored).filter(|version| !committed(version)).collect();
+        assert!(missing.is_empty(), "{missing:?} cannot be restored: {:#?}", self.story);
+    }
+}
+
+#[test]
+fn no_commit_holds_a_foreign_line_and_every_version_can_be_restored() {
+    let seeds: u32 = std::env::var("TAMA_TEST_SEEDS").map_or(4, |seeds| seeds.parse().unwrap());
+    let mut commits = 0;
+    for seed in 0..seeds {
+        let text = |path| (0..6).map(|line| format!("{path} base {line}\n")).collect::<String>();
+        let files = ["one.txt", "two.txt", "shared.md"].map(|path| (path, text(path)));
+        let files: Vec<_> = files
+            .iter()
+            .map(|(path, text)| (*path, text.as_str()))
+            .chain([(".gitattributes", "*.md tama-shared\n")])
+            .collect();
+        let world = World::with(&files);
+        let sessions = ["a", "b", "c"].map(|id| world.session(id));
+        let random = TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(8));
+        let (added, removed, written) = Default::default();
+        let mut day =
+            Day { world: &world, random, added, removed, written, story: vec![format!("seed {seed}")], commits: 0 };
+        (0..80).for_each(|_| day.step(&sessions));
+        day.restores_every_version();
+        commits += day.commits;
+    }
+    assert!(commits >= 3 * seeds as usize, "only {commits} commits were admitted");
+}

@@ -1,0 +1,149 @@
+//! `tama restore`, the notices that lead to it, and the pruning of versions.
+
+use crate::support::{World, numbered};
+
+fn world() -> World {
+    World::with(&[("a.txt", "a\n"), ("long.txt", &numbered(9))])
+}
+
+#[test]
+fn work_wiped_from_outside_is_told_once_and_comes_back() {
+    let world = world();
+    let (a, b) = (world.session("a"), world.session("b"));
+    a.write("a.txt", "A's\r\nno newline").succeeds();
+    a.sh("mkdir -p new && printf '\\0binary' > new/run && chmod +x new/run && rm long.txt").succeeds();
+    let status = world.status();
+    world.sh("git reset -q --hard && git clean -qfd && git gc -q --prune=now").succeeds();
+    a.read("a.txt").says("wiped this session's uncommitted edits of a.txt, long.txt, new/run").says("tama restore");
+    assert_eq!(a.read("a.txt").text(), "");
+    a.sh("tama commit -m Mine").is_refused("has wiped this session's edits");
+    world.sh("tama status").says("tama restore --session a -- new/run");
+    a.sh("tama restore").succeeds();
+    assert_eq!(
+        (world.read("a.txt"), world.read("new/run"), world.status()),
+        ("A's\r\nno newline".into(), "\0binary".into(), status)
+    );
+    b.write("a.txt", "x").is_refused("leased to session a");
+    a.sh("test -x new/run && tama commit -m Mine").succeeds();
+    assert_eq!(world.status(), "");
+}
+
+#[test]
+fn what_a_restore_replaces_is_saved_and_comes_back_in_turn() {
+    let world = world();
+    let a = world.session("a");
+    a.write("a.txt", "A's\n").succeeds();
+    world.write("a.txt", "the operator's\n");
+    a.read("a.txt").says("changed or removed uncommitted lines of this session's in a.txt");
+    let restored = a.sh("tama restore a.txt");
+    assert_eq!(world.read("a.txt"), "A's\n");
+    world.sh(&restored.offered("tama restore --version")).succeeds();
+    assert_eq!(world.read("a.txt"), "the operator's\n");
+}
+
+#[test]
+fn earlier_versions_are_listed_and_restored() {
+    let world = world();
+    let a = world.session("a");
+    for text in ["first\n", "second\n", "third\n"] {
+        a.write("a.txt", text).succeeds();
+    }
+    let versions = a.sh("tama restore --list --json").json();
+    assert_eq!(
+        versions.as_array().unwrap().iter().map(|kept| kept["size"].as_u64().unwrap()).collect::<Vec<_>>(),
+        [6, 7, 6]
+    );
+    a.sh(&format!("tama restore --version {:.9}", versions[2]["version"].as_str().unwrap())).succeeds();
+    a.sh("git commit -am First").succeeds();
+    assert_eq!(world.committed("a.txt"), "first\n");
+    a.sh("tama restore").is_refused("has no lost edits");
+}
+
+#[test]
+fn a_restore_waits_for_the_files_new_holder_and_reverts_nothing_it_committed() {
+    let world = world();
+    let (a, b) = (world.session("a"), world.session("b"));
+    a.edit("long.txt", "line 4\n", "A's\n").succeeds();
+    world.git("checkout long.txt");
+    b.edit("long.txt", "line 5\n", "B's\n").succeeds();
+    a.sh("tama restore").is_refused("leased to session b");
+    b.sh("tama commit -m Five").succeeds();
+    a.sh("tama restore && tama commit -m Four").succeeds();
+    assert_eq!(world.committed("long.txt"), numbered(9).replace("line 4\nline 5\n", "A's\nB's\n"));
+}
+
+#[test]
+fn a_wipe_that_was_wanted_is_accepted_by_adopting_it() {
+    let world = world();
+    let a = world.session("a");
+    a.write("a.txt", "unwanted\n").succeeds();
+    a.write("new.txt", "wanted\n").succeeds();
+    world.git("checkout a.txt");
+    a.sh(&a.sh("tama commit -m Rest").offered("tama session adopt")).succeeds();
+    a.sh("tama commit -m Rest").succeeds();
+    assert_eq!(world.last_commit(), ["new.txt"]);
+}
+
+#[test]
+fn a_sessions_own_reset_raises_no_alarm_and_can_be_undone() {
+    let world = world();
+    let a = world.session("a");
+    a.write("a.txt", "A's\n").succeeds();
+    a.sh("git reset --hard").succeeds().omits("wiped");
+    a.sh("tama restore").succeeds();
+    assert_eq!(world.read("a.txt"), "A's\n");
+}
+
+#[test]
+fn edits_that_the_operator_stashed_and_popped_are_still_the_sessions() {
+    let world = world();
+    let (a, b) = (world.session("a"), world.session("b"));
+    a.write("a.txt", "A's\n").succeeds();
+    world.git("stash -q");
+    a.read("a.txt").says("wiped");
+    world.git("stash pop -q");
+    b.write("a.txt", "x").is_refused("leased to session a");
+    a.sh("git commit -am Mine").succeeds();
+}
+
+#[test]
+fn a_reset_to_another_commit_is_a_wipe_and_no_commit() {
+    let world = world();
+    world.sh("echo second > a.txt && git commit -qam Second").succeeds();
+    let a = world.session("a");
+    a.write("a.txt", "second\nA's\n").succeeds();
+    world.git("reset -q --hard HEAD~");
+    a.read("a.txt").says("wiped");
+    a.sh("tama restore").succeeds();
+    assert!(world.read("a.txt").contains("A's\n"));
+}
+
+#[test]
+fn pruning_goes_by_age_and_size_and_spares_what_uncommitted_edits_need() {
+    for setting in ["tama.keepDays 0", "tama.keepSize 1"] {
+        let world = world();
+        world.git(&format!("config {setting}"));
+        let (a, b) = (world.session("a"), world.session("b"));
+        a.write("a.txt", "uncommitted\n").succeeds();
+        b.write("b.txt", "draft\n").succeeds();
+        b.write("b.txt", "committed\n").succeeds();
+        b.sh("tama commit -m B").succeeds();
+        assert_eq!(world.sh("cat .git/tama/versions/*").stdout, "uncommitted\n");
+        world.git("checkout a.txt");
+        a.sh("tama restore").succeeds();
+    }
+}
+
+#[test]
+fn a_file_past_the_size_is_hashed_and_committed_but_not_kept() {
+    let world = world();
+    world.git("config tama.keepFileSize 1k");
+    let a = world.session("a");
+    a.write("a.txt", numbered(500)).succeeds();
+    a.sh("tama restore --list").says("not kept");
+    a.sh("tama commit -m Large").succeeds();
+    assert_eq!(world.committed("a.txt"), numbered(500));
+    a.write("a.txt", numbered(600)).succeeds();
+    world.git("checkout a.txt");
+    a.sh("tama restore").is_refused("was not kept");
+}
