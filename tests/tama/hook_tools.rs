@@ -149,7 +149,6 @@ fn lines_appended_to_tamas_hook_run_and_are_never_lost() {
     world.runs_every_hook_once();
     world.install_noting();
     world.runs_every_hook_once();
-    world.trail();
     world.sh("tama uninstall && git commit -qm Without").succeeds();
     assert_eq!(world.trail(), ["own"]);
 }

@@ -42,8 +42,10 @@ pub fn diagnose(env: &Env, checkout: &Checkout) -> Result<Diagnosis> {
     }
     let agents = registered(checkout);
     checked.extend(["binary", "formatters"].into_iter().chain(agents.iter().map(|agent| agent.name())));
+    findings.extend(registers::findings(checkout));
     findings.extend(installation(env, checkout)?);
     for submodule in checkout.submodules()? {
+        findings.extend(registers::findings(&submodule));
         findings.extend(installation(env, &submodule)?);
     }
     for problem in Formatters::of(env, checkout, checkout.head_tree()?).check() {
@@ -69,6 +71,9 @@ pub fn repair(env: &Env, checkout: &Checkout) -> Result<Diagnosis> {
     let before = diagnose(env, checkout)?;
     let mut notes = registers::repair_standing(env);
     if checkout.is_protected() {
+        for checkout in [checkout].into_iter().chain(&checkout.submodules()?) {
+            notes.extend(registers::repair(checkout)?);
+        }
         if before.findings.iter().any(|finding| finding.remedy == REPAIR && finding.subject != "registers") {
             notes.extend(install_for(env, checkout, &[])?.notes);
         }

@@ -46,7 +46,9 @@ pub fn set(checkout: &Checkout, binary: &Utf8Path, declared: &[Hook], redirects:
     let config = |args: &[&str]| checkout.git(["config", "--local"].iter().chain(args));
     let pattern = format!("^{INCLUDED}$");
     let is_included = config(&["--get", "include.path", &pattern]).answer()?.is_some();
-    let is_outranked = redirects && checkout.hooks_paths()?.last().is_some_and(|last| !is_tamas(&last.set_in));
+    let winner = || checkout.git(["config", "core.hooksPath"]).answer();
+    let is_outranked =
+        redirects && winner()?.is_some_and(|path| checkout.root.join(path) != redirect::folder(checkout));
     if is_included && (text.is_empty() || is_outranked) {
         config(&["--unset-all", "include.path", &pattern]).run()?;
     }

@@ -77,7 +77,7 @@ impl World {
     /// can still refuse.
     #[track_caller]
     pub fn runs_every_hook_once(&self) {
-        let commit = "echo more >> a.txt && git add a.txt && git commit -qm More";
+        let commit = "echo $$ >> a.txt && git add a.txt && git commit -qm More";
         self.trail();
         self.sh(commit).succeeds();
         let mut trail = self.trail();
@@ -91,6 +91,7 @@ impl World {
         assert_ne!(self.sh(commit).status, 0);
         assert_eq!(self.git("rev-parse HEAD"), head);
         fs::remove_file(veto).unwrap();
+        self.trail();
     }
 
     /// Whether the Git under test runs hooks declared in configuration.
