@@ -2,9 +2,9 @@
 #![allow(clippy::unwrap_used)]
 
 mod agent_settings;
+mod commit;
 mod desktop;
 mod desktop_page;
-mod commit;
 mod doctor;
 mod formatters;
 mod handover;
@@ -19,10 +19,10 @@ mod restore;
 mod review;
 mod scoring_history;
 mod scoring_real_agents;
+mod sharing;
 mod standing;
 mod standing_real_agents;
 mod standing_register;
-mod sharing;
 mod support;
 mod try_and_sync;
 mod waiting;
