@@ -1,1 +1,1 @@
-[ ! -x "$own" ] || exec "$own" "$@"
+[ ! -x "$own" ] || "$own" "$@" || exit

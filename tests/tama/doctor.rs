@@ -78,7 +78,11 @@ fn what_git_clean_removed_is_found_and_put_back() {
 #[test]
 fn a_hook_that_git_skips_is_found() {
     let world = World::with(A);
-    let skip = if world.git_declares_hooks() { "git config --unset include.path" } else { "chmod -x .git/hooks/ref*" };
+    let skip = if world.git_declares_hooks() {
+        "git config --unset includeIf.gitdir:/.path"
+    } else {
+        "chmod -x .git/hooks/ref*"
+    };
     world.sh(skip).succeeds();
     world.sh("tama doctor").exits(1).says("no longer runs tama's").says("reference-transaction");
     world.sh("tama doctor --repair").succeeds();

@@ -1,6 +1,6 @@
 //! tama beside the user's own Git hooks, however those are managed.
 
-use crate::support::World;
+use crate::support::{Session, TAMA, World, quoted};
 
 fn world() -> World {
     World::unprotected(&[("a.txt", "one\n")])
@@ -27,8 +27,7 @@ fn coexists(world: &World) {
 fn survives(world: &World, arrive: impl Fn(&World)) -> bool {
     world.install_noting();
     arrive(world);
-    let survived =
-        !crate::support::Session::new(world, "first", &world.repo).start("startup").text().contains("--repair");
+    let survived = !Session::new(world, "first", &world.repo).start("startup").text().contains("--repair");
     if !survived {
         world.sh("tama doctor").exits(1).says("no longer runs tama's pre-commit");
         world.install_noting();
@@ -224,4 +223,19 @@ fn uninstalling_pre_commit_leaves_tama_and_the_hook_before_both() {
     world.install_noting();
     world.sh("pre-commit uninstall").succeeds();
     world.runs_every_hook_once();
+}
+
+#[test]
+fn where_every_git_declares_hooks_the_users_folder_is_not_touched() {
+    let world = world();
+    world.script(".git/hooks/pre-commit", &world.noting("own"));
+    let install =
+        format!("mkdir ../bin && ln -s \"$(command -v git)\" ../bin && PATH=$PWD/../bin {} install", quoted(TAMA));
+    world.sh(&install).succeeds();
+    assert_eq!(world.read(".git/hooks/pre-commit").contains("echo own"), world.git_declares_hooks());
+    let first = world.session("first");
+    world.write("a.txt", "the operator's\n");
+    first.unhooked("git commit --no-verify -am Swept").is_refused("a.txt");
+    world.git("commit -qam Mine");
+    assert_eq!(world.trail(), ["own"]);
 }

@@ -91,7 +91,8 @@ pub fn apply(checkout: &Checkout, record: &mut Record, notes: &mut Vec<String>) 
     let declared = if wiring.declared_for.is_some() { wiring.hooks() } else { Vec::new() };
 
     redirect::set(checkout, in_tamas_folder, notes)?;
-    config::set(checkout, binary, &declared, redirects)?;
+    config::redirect(checkout, redirects)?;
+    config::declare(checkout, binary, &declared)?;
 
     let folder = Spot::in_git_dir(checkout, "hooks");
     if !folder.path().is_symlink() {

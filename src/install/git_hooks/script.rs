@@ -29,10 +29,11 @@ impl Hook {
     /// whose exec path is `declared_for` has already run tama's part, from its configuration.
     pub fn script(self, binary: &Utf8Path, own_folder: &str, declared_for: Option<&str>) -> String {
         let Self { name, body } = self;
-        let skip = declared_for.map(shell_word).map_or_else(String::new, |exec_path| {
-            format!("if [ \"$GIT_EXEC_PATH\" = {exec_path} ]; then {}; exit; fi\n", FORWARD.trim_end())
-        });
-        format!("{HEAD}own={own_folder}/{name}\ntama={}\n{skip}{body}{FOOT}", shell_word(binary.as_str()))
+        let body = declared_for.map(shell_word).map_or_else(
+            || body.to_owned(),
+            |exec_path| format!("if [ \"$GIT_EXEC_PATH\" = {exec_path} ]; then\n{FORWARD}else\n{body}fi\n"),
+        );
+        format!("{HEAD}own={own_folder}/{name}\ntama={}\n{body}{FOOT}", shell_word(binary.as_str()))
     }
 
     /// The hook as a command for Git's configuration. It names no file of the checkout, so it works
