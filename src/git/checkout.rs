@@ -148,6 +148,8 @@ impl Checkout {
         if repository.workdir() != Some(self.root.as_std_path()) {
             repository.set_workdir(self.root.clone().into_std_path_buf()).cannot("open", &self.root)?;
         }
+        // Every path is looked up through the same few trees.
+        repository.object_cache_size_if_unset(4 << 20);
         Ok(self.repository.get_or_init(|| repository))
     }
 

@@ -13,6 +13,7 @@ mod operations;
 mod path;
 mod program;
 mod status;
+mod touched;
 mod tree_files;
 mod working;
 mod written_tree;

@@ -183,9 +183,21 @@ impl Checkout {
 
     /// The file that `tree` holds at `path`.
     pub fn entry(&self, tree: Oid, path: &RepoPath) -> Result<Option<Entry>> {
+        Ok(self.object_at(tree, path)?.and_then(|(mode, id)| Entry::new(mode.kind(), id)))
+    }
+
+    /// The file or the folder that `tree` holds at `path`.
+    pub(super) fn object_at(
+        &self,
+        tree: Oid,
+        path: &RepoPath,
+    ) -> Result<Option<(gix::objs::tree::EntryMode, gix::ObjectId)>> {
+        if path.as_str().is_empty() {
+            return Ok(Some((EntryKind::Tree.into(), tree.0)));
+        }
         let mut root = self.repository()?.find_tree(tree.0).cannot("read the tree", tree)?;
         let found = root.peel_to_entry(path.as_str().split('/')).cannot("read the tree", tree)?;
-        Ok(found.and_then(|entry| Entry::new(entry.mode().kind(), entry.object_id())))
+        Ok(found.map(|entry| (entry.mode(), entry.object_id())))
     }
 
     pub fn blob(&self, id: Oid) -> Result<Vec<u8>> {

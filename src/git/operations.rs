@@ -55,14 +55,18 @@ impl Checkout {
                 super::Git::new(&self.file(folder), diff.chain(pathspecs.iter().map(String::as_str)))
             }
             Incoming::Stopped => {
-                return match self.operation()? {
-                    None => Ok(BTreeSet::new()),
-                    Some("merge") => self.paths_brought_by(&Incoming::Merge("MERGE_HEAD".into())),
-                    Some(name) => {
-                        let head = format!("{}_HEAD", name.to_uppercase().replace('-', "_"));
-                        self.paths_brought_by(&Incoming::Picks(vec![head]))
-                    }
+                let applied = match self.operation()? {
+                    None => return Ok(BTreeSet::new()),
+                    Some("merge") => Incoming::Merge("MERGE_HEAD".into()),
+                    Some(name) => Incoming::Picks(vec![format!("{}_HEAD", name.to_uppercase().replace('-', "_"))]),
                 };
+                // A file that was renamed on this side conflicts under a name that the other never had.
+                let conflicted = paths(self.git(["ls-files", "-z", "--unmerged"]).answer()?);
+                let names = conflicted
+                    .iter()
+                    .filter_map(|line| line.as_str().split_once('\t'))
+                    .map(|(_, name)| RepoPath::new(name));
+                return Ok(names.chain(self.paths_brought_by(&applied)?).collect());
             }
         };
         Ok(paths(command.answer()?))

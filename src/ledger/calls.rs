@@ -5,8 +5,11 @@ use std::collections::BTreeSet;
 use super::Ledger;
 use super::survey::{Depth, Survey};
 use crate::error::Result;
-use crate::git::{Checkout, RepoPath, Stamp, State};
+use crate::git::{Checkout, IN_MEMORY_LIMIT, RepoPath, Stamp};
 use crate::sessions::{Activity, Certainty, Mishap, Notice, OpenCall, Phase, SessionId, Sight};
+
+/// A session is told of no more unowned changes than this after one call; `tama status` has them all.
+const LOOKED_AT: usize = 1000;
 
 /// What becomes of an open call.
 #[derive(Debug, Clone, PartialEq)]
@@ -113,9 +116,8 @@ impl Ledger<'_> {
         }
         let mut hidden = false;
         let (covered, others): (Vec<_>, Vec<_>) =
-            survey.dirty.iter().partition(|dirty| call.evidence.of(&dirty.path).is_some());
-        let paths: BTreeSet<&RepoPath> =
-            call.evidence.files.keys().chain(covered.iter().map(|dirty| &dirty.path)).collect();
+            survey.touched.iter().partition(|path| call.evidence.of(path).is_some());
+        let paths: BTreeSet<&RepoPath> = call.evidence.files.keys().chain(covered).collect();
         for path in paths {
             hidden |= self.observe(path)?.hidden;
         }
@@ -129,15 +131,21 @@ impl Ledger<'_> {
                 self.index(&change.path, None, [])?;
             }
         }
-        for dirty in others {
-            if dirty.state != State::Staged
-                && changed_during(self.checkout, call, &dirty.path)
-                && self.is_unclaimed(&dirty.path)?
-            {
-                self.notify(&call.session, Notice::File(Mishap::Unowned, dirty.path.clone()))?;
+        for path in others.into_iter().take(LOOKED_AT) {
+            if self.is_unclaimed(path)? && self.may_differ_from_head(path)? {
+                self.notify(&call.session, Notice::File(Mishap::Unowned, path.clone()))?;
             }
         }
         Ok(hidden)
+    }
+
+    /// Keeps no version of the file, and does not read a large one.
+    fn may_differ_from_head(&mut self, path: &RepoPath) -> Result<bool> {
+        if Stamp::of(&self.checkout.file(path)).is_some_and(|stamp| stamp.size() > IN_MEMORY_LIMIT) {
+            return Ok(true);
+        }
+        let head = self.head_entry(path)?;
+        Ok(head.is_none() || self.checkout.working_file(path, head)?.map(|file| file.entry) != head)
     }
 
     /// Nobody has edits in the file, and no open call may be writing it.
@@ -158,10 +166,4 @@ impl Ledger<'_> {
             }
         }
     }
-}
-
-/// A removed file has no time of its own, so its folder's speaks for it.
-pub(super) fn changed_during(checkout: &Checkout, call: &OpenCall, path: &RepoPath) -> bool {
-    let file = checkout.file(path);
-    file.ancestors().find_map(Stamp::of).is_some_and(|stamp| stamp.changed() >= call.opened)
 }

@@ -21,7 +21,7 @@ impl<'a> Place<'a> {
         Ok(Self { env, caller: Caller::of(env, Some(&checkout))?, checkout })
     }
 
-    /// The checkout at `repository`, or else at the working directory.
+    /// The checkout at `repository`, or else at the working directory, for a verb that answers anyone alike.
     pub fn at(env: &'a Env, repository: Option<&Utf8Path>) -> Result<Self> {
         Self::new(env, Checkout::named(env, repository.map_or_else(|| env.cwd(), Ok)?)?)
     }

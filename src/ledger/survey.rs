@@ -3,11 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::Ledger;
-use super::calls::changed_during;
 use super::reviews::{self, Review, Verdict};
 use crate::edits::Author;
 use crate::error::Result;
-use crate::git::{Change, Checkout, Commit, Dirty, Oid, Pathspecs, RepoPath, State, Untracked};
+use crate::git::{Change, Checkout, Commit, Oid, Pathspecs, RepoPath, Stamp, Untracked};
 use crate::sessions::{Certainty, Habit, Notice, OpenCall, ShellWatch};
 use crate::text::{listed, printable};
 
@@ -25,7 +24,8 @@ pub enum Depth {
 #[derive(Debug, Default)]
 pub struct Survey {
     pub head: Option<Oid>,
-    pub dirty: Vec<Dirty>,
+    /// What was written or removed while the call ran, by whomever.
+    pub touched: BTreeSet<RepoPath>,
     /// What the call's merges, picks and checkouts wrote.
     pub brought: BTreeSet<RepoPath>,
     /// What it changed in the index alone.
@@ -39,14 +39,12 @@ impl Survey {
     pub fn of(checkout: &Checkout, call: &OpenCall, depth: Depth) -> Result<Self> {
         let Some(watch) = &call.shell else { return Ok(Self::default()) };
         let head = checkout.head()?;
-        let mut survey = Self { head, dirty: scan(checkout, call, watch, depth)?, ..Self::default() };
-        let is_gits = |dirty: &&Dirty| dirty.state != State::Untracked && changed_during(checkout, call, &dirty.path);
-        let written: Vec<&Dirty> = survey.dirty.iter().filter(is_gits).collect();
-        for incoming in watch.incoming.iter().filter(|_| !written.is_empty()) {
-            let paths = checkout.paths_brought_by(incoming)?;
-            let brought =
-                written.iter().filter(|dirty| dirty.state == State::Conflicted || paths.contains(&dirty.path));
-            survey.brought.extend(brought.map(|dirty| dirty.path.clone()));
+        let mut survey =
+            Self { head, touched: touched(checkout, call, watch, depth, checkout.tree_of(head)?)?, ..Self::default() };
+        for incoming in &watch.incoming {
+            survey.brought.extend(
+                checkout.paths_brought_by(incoming)?.into_iter().filter(|path| changed_during(checkout, call, path)),
+            );
         }
         for restaging in &watch.restaging {
             let paths = checkout.paths_brought_by(restaging)?;
@@ -65,25 +63,40 @@ impl Survey {
     }
 }
 
-fn scan(checkout: &Checkout, call: &OpenCall, watch: &ShellWatch, depth: Depth) -> Result<Vec<Dirty>> {
-    if depth == Depth::Everything && watch.habits.contains(&Habit::Opaque) {
-        return checkout.scan(checkout.everything(), Untracked::All);
+fn touched(
+    checkout: &Checkout,
+    call: &OpenCall,
+    watch: &ShellWatch,
+    depth: Depth,
+    tree: Oid,
+) -> Result<BTreeSet<RepoPath>> {
+    let plain = call.evidence.files.iter().filter(|(_, certainty)| **certainty == Certainty::Plain);
+    let made: Vec<RepoPath> = plain.map(|(path, _)| path.clone()).filter(|path| checkout.file(path).is_dir()).collect();
+    let mut under: Vec<RepoPath> = call.evidence.scopes.iter().map(|scope| scope.under.clone()).collect();
+    under.extend((depth == Depth::Everything && watch.habits.contains(&Habit::Opaque)).then(RepoPath::default));
+    // The files of a folder that was moved keep their times, so where one may have arrived all are read.
+    let whole = call.evidence.scopes.iter().filter(|scope| scope.names.is_empty()).map(|scope| scope.under.pathspec());
+    let patterns: Vec<String> = whole.chain(made.iter().map(RepoPath::pathspec)).collect();
+    let mut touched = BTreeSet::new();
+    if !patterns.is_empty() {
+        let dirty = checkout.scan(Pathspecs { directory: &checkout.root, patterns: &patterns }, Untracked::All)?;
+        touched.extend(dirty.into_iter().map(|dirty| dirty.path));
+        under.retain(|folder| !patterns.contains(&folder.pathspec()));
     }
-    let evidence = &call.evidence;
-    let plain = evidence.files.iter().filter(|(_, certainty)| **certainty == Certainty::Plain).map(|(path, _)| path);
-    let made: Vec<&RepoPath> = plain.filter(|path| checkout.file(path).is_dir()).collect();
-    // A formatter creates no file, and the untracked ones it may rewrite were listed as the call began.
-    let creates = !made.is_empty() || evidence.scopes.iter().any(|scope| scope.names.is_empty());
-    let untracked = if creates { Untracked::All } else { Untracked::None };
-    if !watch.incoming.is_empty() {
-        return checkout.scan(checkout.everything(), untracked);
-    }
-    let patterns: Vec<String> =
-        evidence.scopes.iter().map(|scope| &scope.under).chain(made).map(RepoPath::pathspec).collect();
-    if patterns.is_empty() {
-        return Ok(Vec::new());
-    }
-    checkout.scan(Pathspecs { directory: &checkout.root, patterns: &patterns }, untracked)
+    under.sort();
+    under.dedup_by(|inner, outer| inner.is_within(outer));
+    touched.extend(if under.is_empty() {
+        BTreeSet::new()
+    } else {
+        checkout.touched_since(call.opened, &under, tree)?
+    });
+    Ok(touched)
+}
+
+/// A removed file has no time of its own, so its folder's speaks for it.
+fn changed_during(checkout: &Checkout, call: &OpenCall, path: &RepoPath) -> bool {
+    let file = checkout.file(path);
+    file.ancestors().find_map(Stamp::of).is_some_and(|stamp| stamp.changed() >= call.opened)
 }
 
 fn rewound(checkout: &Checkout, call: &OpenCall, old: Oid, new: Oid) -> Result<Vec<Change>> {
