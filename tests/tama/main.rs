@@ -27,3 +27,4 @@ mod support;
 mod try_and_sync;
 mod waiting;
 mod written_tree;
+mod examples;
