@@ -41,7 +41,11 @@ pub fn check(
     op: &GitOp,
     earlier: &[(Utf8PathBuf, GitOp)],
 ) -> Result<Vec<RepoPath>> {
-    let guard = Guard { checkout, session };
+    let moves_head = |op: &GitOp| {
+        use GitOp::{Commit, Integrate, Reset, Switch};
+        matches!(op, Commit { .. } | Integrate { .. } | Reset { .. } | Switch { .. })
+    };
+    let guard = Guard { checkout, session, head_moves_first: earlier.iter().any(|(_, op)| moves_head(op)) };
     let scan = |patterns: &[String], untracked| {
         checkout.scan(Pathspecs { directory, patterns }, untracked).unwrap_or_default()
     };
@@ -63,6 +67,15 @@ pub fn check(
         }
         GitOp::Switch { target } => guard.switch(target.as_deref()).map(|()| Vec::new()),
         GitOp::Reset { revision } => guard.rewrite("git reset would drop", revision, false).map(|()| Vec::new()),
+        GitOp::Integrate { how: Integration::Abort, .. } if checkout.operation()?.is_some() => {
+            let mut staged = scan(&[], Untracked::None);
+            staged.retain(|dirty| matches!(dirty.state, State::Staged | State::Conflicted));
+            guard.taken(
+                "--abort would discard",
+                staged,
+                "Leave the operation to whoever began it, or have those files unstaged first",
+            )
+        }
         GitOp::Integrate { how, revisions, autostash } => {
             let rebases = guard.rebases(*how)?;
             if rebases {
@@ -72,7 +85,7 @@ pub fn check(
             let setting = if rebases { "rebase.autoStash" } else { "merge.autoStash" };
             let pulls = if matches!(how, Integration::Pull { .. }) { checkout.flag("pull.autoStash")? } else { None };
             let stashes = autostash.or(pulls).or(checkout.flag(setting)?) == Some(true);
-            if stashes && !matches!(how, Integration::Pick | Integration::Resume) {
+            if stashes && !matches!(how, Integration::Pick | Integration::Resume | Integration::Abort) {
                 return guard.taken("--autostash would take", scan(&[], Untracked::None), TRY);
             }
             Ok(Vec::new())
@@ -90,6 +103,8 @@ pub fn check(
 struct Guard<'a> {
     checkout: &'a Checkout,
     session: &'a SessionId,
+    /// An earlier command of the call moves HEAD, so which commits this one rewrites cannot be told.
+    head_moves_first: bool,
 }
 
 impl Guard<'_> {
@@ -114,6 +129,12 @@ impl Guard<'_> {
         let mut lines = vec![format!("shell-guard: BLOCKED: {harm} uncommitted work that is not this session's:")];
         for (owner, paths) in &others {
             lines.push(format!("  {}: {}", listed(paths, 10), ledger.whose(owner, paths)?));
+            if let Some(session) = owner.session()
+                && !ledger.runs(session)?
+            {
+                let adopt = format!("tama session adopt --from {}", session.word());
+                lines.push(format!("    If the operator wants this session to take them over, run: {adopt}"));
+            }
         }
         Err(Error::refused(format!("{}\n{instead}", lines.join("\n"))))
     }
@@ -159,6 +180,9 @@ impl Guard<'_> {
     /// Refuses if HEAD's commits beyond `base` include another session's. A rebase `keeps` their
     /// changes, so it harms only a session that still works on them.
     fn rewrite(&self, harm: &str, base: &str, keeps: bool) -> Result<()> {
+        if self.head_moves_first {
+            return Ok(());
+        }
         let (Some(base), Some(head)) = (self.checkout.resolve(base)?, self.checkout.head()?) else { return Ok(()) };
         let commits = self.checkout.commits_between(Some(base), head, COMMITS_ASKED)?;
         let mut ledger = self.ledger()?;

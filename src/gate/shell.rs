@@ -156,13 +156,16 @@ fn expect(intent: &mut Intent, directory: &Utf8Path, op: &GitOp) -> Result<()> {
                 Integration::Merge => watch.incoming.extend(revisions.iter().cloned().map(Incoming::Merge)),
                 Integration::Pull { .. } => watch.incoming.push(Incoming::Merge("FETCH_HEAD".into())),
                 Integration::Pick => watch.incoming.push(Incoming::Picks(revisions.clone())),
-                Integration::Rebase | Integration::Resume => {}
+                Integration::Rebase | Integration::Resume | Integration::Abort => {}
             }
             intent.is_broad = true;
             // Going on with an operation, or giving it up, rewrites the files that it stopped on.
             let stopped = intent.checkout.paths_brought_by(&Incoming::Stopped)?;
             stopped.into_iter().for_each(|path| intent.evidence.add(path, Certainty::Presumed));
         }
+        // A hard reset leaves nothing of the commits it drops, so none of them become edits again.
+        GitOp::Reset { .. } if matches!(intent.git.last(), Some((_, GitOp::Discard { pathspecs })) if pathspecs.is_empty()) =>
+            {}
         GitOp::Reset { .. } => drop(watch.habits.insert(Habit::Resets)),
         GitOp::Commit { .. } => drop(watch.habits.insert(Habit::Commits)),
         _ => {}

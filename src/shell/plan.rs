@@ -80,4 +80,6 @@ pub enum Integration {
     Pick,
     /// `am`, and `--continue` or `--skip` of any of these.
     Resume,
+    /// `--abort` of anything but a rebase, which drops what is staged and keeps what is not.
+    Abort,
 }

@@ -83,8 +83,8 @@ impl Reader {
         }
     }
 
-    pub fn detach(&mut self) {
-        self.plan.detaches = true;
+    pub fn detach(&mut self, detaches: bool) {
+        self.plan.detaches = detaches;
     }
 
     /// Whether the reading is still within its limit after `steps` more.

@@ -105,7 +105,7 @@ impl Reader {
             let (children, mut output) = (children(node), None);
             for (index, &child) in children.iter().enumerate().filter(|(_, child)| child.is_named()) {
                 let text = if children.get(index + 1).is_some_and(|next| next.kind() == "&") {
-                    reader.detach();
+                    reader.detach(true);
                     reader.subshell(|reader| reader.statement(child, source, input))
                 } else {
                     reader.statement(child, source, input)

@@ -26,7 +26,9 @@ impl Reader {
                 let line = if names.len() == 1 && self.listing(call.input).is_some() { call.input } else { UNKNOWN };
                 names.iter().for_each(|name| self.set(name, [line]));
             }
-            "disown" => self.detach(),
+            "disown" => self.detach(true),
+            "wait" if call.arguments.is_empty() => self.detach(false),
+            "wait" => {}
             _ => return None,
         }
         Some(())

@@ -44,7 +44,7 @@ fn stash(options: &Options) -> Vec<GitOp> {
     }
 }
 
-fn checkout(verb: &str, options: &Options) -> Vec<GitOp> {
+fn checkout(verb: &str, options: &Options, names_file: impl Fn(&str) -> bool) -> Vec<GitOp> {
     let paths = options.from(options.dashes.unwrap_or(usize::MAX));
     if verb == "checkout" && !paths.is_empty() {
         return vec![GitOp::Discard { pathspecs: owned(paths) }];
@@ -56,13 +56,23 @@ fn checkout(verb: &str, options: &Options) -> Vec<GitOp> {
         }
         [] => None,
         [target] if verb == "switch" || options.dashes.is_some() => Some(GitOp::Switch { target: Some(target.into()) }),
-        // Forced, one word discards everything if it is a revision, which the guard finds out.
-        _ if forces && options.operands.len() == 1 && !options.operands[0].contains('.') => {
-            Some(GitOp::Checkout { words: owned(&options.operands) })
-        }
+        // Forced, a revision discards everything and a path only itself.
+        [word] if forces && !names_file(word) => Some(GitOp::Checkout { words: owned(&options.operands) }),
         _ => return vec![GitOp::Checkout { words: owned(&options.operands) }],
     };
     forces.then(|| GitOp::Discard { pathspecs: Vec::new() }).into_iter().chain(moves).collect()
+}
+
+fn clean(options: &Options) -> GitOp {
+    let (mut pathspecs, directories) = (owned(&options.operands), options.has("-d"));
+    // Any pathspec makes `clean` enter folders, so one may stand for `-e` only where it does anyway.
+    if directories || !pathspecs.is_empty() {
+        for kept in options.values("-e --exclude").into_iter().filter(|kept| is_known(kept)) {
+            pathspecs.extend(pathspecs.is_empty().then(|| ".".to_owned()));
+            pathspecs.extend([format!(":!{}", kept.trim_start_matches('/')), format!(":!*/{kept}")]);
+        }
+    }
+    GitOp::Clean { pathspecs, directories }
 }
 
 fn reset(options: &Options) -> Vec<GitOp> {
@@ -86,6 +96,7 @@ fn integrate(verb: &str, options: &Options, settings: &[&str]) -> Vec<GitOp> {
     let how = match verb {
         _ if options.has("--quit --edit-todo --show-current-patch") => return Vec::new(),
         "rebase" if options.has("--abort") => return vec![GitOp::Discard { pathspecs: Vec::new() }],
+        _ if options.has("--abort") => Integration::Abort,
         _ if resumes => Integration::Resume,
         "merge" => Integration::Merge,
         "rebase" => Integration::Rebase,
@@ -100,11 +111,11 @@ fn integrate(verb: &str, options: &Options, settings: &[&str]) -> Vec<GitOp> {
 }
 
 /// `None` for a verb that is not known, such as an alias.
-fn operations(verb: &str, options: &Options, settings: &[&str]) -> Option<Vec<GitOp>> {
+fn operations(reader: &Reader, verb: &str, options: &Options, settings: &[&str]) -> Option<Vec<GitOp>> {
     let pathspecs = owned(&options.operands);
     Some(match verb {
         "stash" => stash(options),
-        "checkout" | "switch" => checkout(verb, options),
+        "checkout" | "switch" => checkout(verb, options, |word| reader.path(word).is_some_and(|path| path.exists())),
         "reset" => reset(options),
         "merge" | "rebase" | "pull" | "cherry-pick" | "revert" | "am" => integrate(verb, options, settings),
         "restore" if options.has("-S --staged") && options.has("-s --source") && !options.has("-W --worktree") => {
@@ -118,7 +129,7 @@ fn operations(verb: &str, options: &Options, settings: &[&str]) -> Option<Vec<Gi
         "restore" if options.has("-S --staged") && !options.has("-W --worktree") || pathspecs.is_empty() => Vec::new(),
         "restore" => vec![GitOp::Discard { pathspecs }],
         "clean" if options.has("-n --dry-run -X") => Vec::new(),
-        "clean" => vec![GitOp::Clean { pathspecs, directories: options.has("-d") }],
+        "clean" => vec![clean(options)],
         "add" | "stage" if options.has("-n --dry-run") => Vec::new(),
         "add" | "stage" => vec![GitOp::Add { pathspecs, untracked: !options.has("-u --update") }],
         "commit" if options.has("--dry-run") => Vec::new(),
@@ -159,7 +170,7 @@ impl Reader {
                     options.operands.iter().for_each(|pathspec| reader.git_rm(pathspec))
                 }
                 "apply" => reader.git_apply(arguments, call.input),
-                _ => match operations(verb, &options, &global.values("-c")) {
+                _ => match operations(reader, verb, &options, &global.values("-c")) {
                     Some(operations) => operations.into_iter().for_each(|op| reader.git_operation(op, &options)),
                     None => reader.runs(),
                 },

@@ -19,7 +19,7 @@ const READERS: &str = "ls cat grep rg echo printf head tail wc pwd true false : 
     comm cut tr nl tac rev paste join column fold fmt expand seq yes stat file du df date basename dirname realpath \
     readlink egrep fgrep zgrep ag ack jq less more bat eza od hexdump strings zcat md5sum sha1sum sha256sum sha512sum \
     shasum cksum whoami id uname hostname printenv ps pgrep lsof free uptime nproc whereis man expr bc tokei cloc \
-    set shopt ulimit umask alias unalias hash exit return break continue wait jobs kill clear rmdir shellcheck nm \
+    set shopt ulimit umask alias unalias hash exit return break continue jobs kill clear rmdir shellcheck nm \
     objdump readelf ldd locale getconf tty sync }";
 
 /// Test runners, checkers and build tools: the files that they are given are what they read.

@@ -62,7 +62,7 @@ impl Reader {
             words = &words[1..];
         }
         if call.program == "setsid" {
-            self.detach();
+            self.detach(true);
         } else if call.after("uv run").is_some()
             && let Some(project) = self.holder_of("pyproject.toml")
         {
