@@ -117,6 +117,13 @@ impl World {
         paths.split_terminator('\0').map(str::to_owned).collect()
     }
 
+    /// The paths that `session` leases.
+    pub fn held_by(&self, session: &str) -> Vec<String> {
+        let register = self.sh("tama session leases --json").succeeds().json();
+        let leases = register["leases"].as_object().unwrap().iter();
+        leases.filter(|(_, lease)| lease["session"] == session).map(|(path, _)| path.clone()).collect()
+    }
+
     pub fn status(&self) -> String {
         self.git("status --porcelain -uall")
     }
