@@ -122,7 +122,10 @@ fn a_refusal_comes_before_the_users_hooks_run() {
     world.sh("tama install --agent claude").succeeds();
     let (a, b) = (world.session("a"), world.session("b"));
     a.write("a.txt", "A's\n").succeeds();
-    b.sh("git commit -am Mine").is_refused(BLOCKED).omits("the slow hook ran");
+    let refusal = b.sh("git commit -am Mine");
+    refusal.is_refused(BLOCKED);
+    // Git goes on to the next declared hook whatever the one before it answered.
+    assert_eq!(refusal.text().contains("the slow hook ran"), world.git_declares_hooks());
 }
 
 #[test]
