@@ -9,7 +9,7 @@ use super::intent::Intent;
 use crate::agents::event::Call;
 use crate::agents::transcript;
 use crate::error::{Error, Result};
-use crate::git::RepoPath;
+use crate::git::{RepoPath, Stamp};
 use crate::leases::{self, Lease};
 use crate::ledger::{Ledger, Seen, calls};
 use crate::sessions::{Certainty, OpenCall, Phase};
@@ -18,9 +18,11 @@ use crate::text::now;
 /// How long a write waits for a commit's hooks to give back the files they hid.
 const HIDDEN_PATIENCE: Duration = Duration::from_secs(8);
 /// A commit's hooks may take this long to start, and only then hide files.
-const HOOKS_STARTING: SignedDuration = SignedDuration::from_millis(1500);
+const HOOKS_STARTING: SignedDuration = SignedDuration::from_secs(5);
 /// Another session's call on a file that nobody leases gets this long to write before this one does.
 const TURN: SignedDuration = SignedDuration::from_secs(2);
+/// The clock that stamps files is no further behind the system's.
+const CLOCK_LAG: SignedDuration = SignedDuration::from_millis(20);
 const POLL: Duration = Duration::from_millis(15);
 
 impl Gate<'_> {
@@ -39,15 +41,16 @@ impl Gate<'_> {
             if let Some((path, lease)) = self.held_by_another(&mut ledger, &writes, &intent.removed)? {
                 return self.refuse(ledger, &path, &lease);
             }
-            if Instant::now() < deadline && self.must_wait(&mut ledger, &writes)? {
+            let doomed = doomed(&mut ledger, &writes)?;
+            if Instant::now() < deadline && (doomed.is_some() || self.must_wait(&ledger, &writes)) {
                 ledger.save()?;
                 std::thread::sleep(POLL);
                 continue;
             }
-            if let Some((path, _)) = writes.iter().find(|(_, seen)| seen.hidden) {
+            if let Some(path) = doomed {
                 return Err(Error::refused(format!(
-                    "edit-lease: BLOCKED: a commit's hooks have put the uncommitted edits of {path} aside, and a write \
-                     now would be lost when they return. Make the same call again in a moment"
+                    "edit-lease: BLOCKED: a commit's hooks have put uncommitted edits aside, and a write to {path} now \
+                     could be lost when they return. Make the same call again in a moment"
                 )));
             }
             self.open_call(&mut ledger, call, intent, &writes)?;
@@ -91,31 +94,16 @@ impl Gate<'_> {
         Err(Error::refused(leases::refusal(path, lease, runs, &self.session)))
     }
 
-    fn must_wait(&self, ledger: &mut Ledger<'_>, writes: &[(&RepoPath, Seen)]) -> Result<bool> {
-        if writes.is_empty() {
-            return Ok(false);
-        }
+    fn must_wait(&self, ledger: &Ledger<'_>, writes: &[(&RepoPath, Seen)]) -> bool {
         let age = |since: Timestamp| Timestamp::now().duration_since(since);
         let is_writing = |call: &OpenCall| {
             let shares_a_file =
                 writes.iter().any(|(path, _)| call.evidence.files.get(*path) == Some(&Certainty::Plain));
             call.session != self.session && shares_a_file && age(call.opened) < TURN
         };
-        let hiding = ledger.hooked_commits().filter(|(_, hooked)| hooked.unstaged.values().any(Option::is_some));
-        let hiding: Vec<_> = hiding.map(|(commit, hooked)| (commit.started, hooked.unstaged.clone())).collect();
-        if ledger.activity.calls.iter().any(is_writing)
-            || hiding.iter().any(|(started, _)| age(*started) < HOOKS_STARTING)
-        {
-            return Ok(true);
-        }
-        // Hooks that fail to bring hidden edits back roll every tracked file back, so any write waits.
-        for (path, _) in hiding.iter().filter_map(|(_, unstaged)| unstaged.iter().find(|(_, staged)| staged.is_some()))
-        {
-            if ledger.observe(path)?.hidden {
-                return Ok(true);
-            }
-        }
-        Ok(writes.iter().any(|(_, seen)| seen.hidden))
+        let may_hide =
+            ledger.hooked_commits().any(|(commit, hooked)| hooked.running && age(commit.started) < HOOKS_STARTING);
+        !writes.is_empty() && (may_hide || ledger.activity.calls.iter().any(is_writing))
     }
 
     fn open_call(
@@ -163,4 +151,19 @@ impl Gate<'_> {
         ledger.activity.calls.push(open);
         Ok(())
     }
+}
+
+/// A file of `writes` that a commit's hooks would write over. Those that have put anything aside, in a
+/// patch or in a stash, roll every tracked file back when they fail.
+fn doomed<'p>(ledger: &mut Ledger<'_>, writes: &[(&'p RepoPath, Seen)]) -> Result<Option<&'p RepoPath>> {
+    let (mut rolls_back, mut samples) = (false, Vec::new());
+    for (commit, hooked) in ledger.hooked_commits().filter(|(_, hooked)| hooked.running && !writes.is_empty()) {
+        let stash = Stamp::of(&ledger.checkout.common_dir.join("refs/stash"));
+        rolls_back |= stash.is_some_and(|stash| stash.changed() >= commit.started - CLOCK_LAG);
+        samples.extend(hooked.unstaged.iter().find(|(_, staged)| staged.is_some()).map(|(path, _)| path.clone()));
+    }
+    for path in samples {
+        rolls_back |= ledger.observe(&path)?.hidden;
+    }
+    Ok(writes.iter().find(|(_, seen)| rolls_back || seen.hidden).map(|(path, _)| *path))
 }

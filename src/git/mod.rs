@@ -8,6 +8,7 @@ mod committing;
 mod family;
 mod hooks;
 mod index;
+mod new_commit;
 mod objects;
 mod operations;
 mod path;

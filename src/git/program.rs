@@ -1,5 +1,6 @@
 //! Runs the user's `git`.
 
+use std::io::{PipeReader, Read};
 use std::process::Output;
 
 use camino::Utf8Path;
@@ -47,11 +48,19 @@ impl Git {
         Self { command: self.command.stdin_bytes(bytes), ..self }
     }
 
+    fn isolated(&self) -> Expression {
+        // duct applies the outermost setting first, so what `env` and `stdin` chose still wins.
+        REPOSITORY_VARIABLES.iter().fold(self.command.unchecked(), |command, name| command.env_remove(name))
+    }
+
     /// Runs the command and captures what it prints, whatever its exit status.
     pub fn output(&self) -> Result<Output> {
-        // duct applies the outermost setting first, so what `env` and `stdin` chose still wins.
-        let command = REPOSITORY_VARIABLES.iter().fold(self.command.clone(), |command, name| command.env_remove(name));
-        command.stdin_null().stdout_capture().stderr_capture().unchecked().run().cannot("run", &self.title)
+        self.isolated().stdin_null().stdout_capture().stderr_capture().run().cannot("run", &self.title)
+    }
+
+    /// Starts the command on `input`, and answers all that it prints, as it prints it.
+    pub(super) fn start(&self, input: PipeReader) -> Result<impl Read + use<>> {
+        self.isolated().stdin_file(input).stderr_to_stdout().reader().cannot("run", &self.title)
     }
 
     /// Standard output; a failure carries Git's own words.

@@ -53,6 +53,11 @@ impl Checkout {
 
     /// Where `index` differs from `tree`. A conflicted path counts as removed.
     pub fn staged(&self, index: &Utf8Path, tree: Oid) -> Result<Vec<Change>> {
+        self.each_staged(index, tree)?.into_iter().collect()
+    }
+
+    /// The same, for a caller to whom a path that is not UTF-8 is of no concern.
+    pub fn each_staged(&self, index: &Utf8Path, tree: Oid) -> Result<Vec<Result<Change>>> {
         let arguments = ["diff-index", "--cached", "--raw", "-z", "--no-renames", "--ita-invisible-in-index"];
         let raw = self.git(arguments.into_iter().chain([tree.to_string().as_str()])).index(index).bytes()?;
         let fields: Vec<&[u8]> = raw.split(|byte| *byte == 0).collect();
@@ -62,7 +67,7 @@ impl Checkout {
             let (before, after) = (entry(words[0], words[2])?, entry(words[1], words[3])?);
             Ok(Change { path: RepoPath::from_bytes(pair[1])?, before, after })
         };
-        fields.chunks_exact(2).map(change).collect()
+        Ok(fields.chunks_exact(2).map(change).collect())
     }
 }
 

@@ -25,7 +25,9 @@ use crate::git::Checkout;
 use crate::store::Queue;
 pub use doctor::{Diagnosis, diagnose, repair};
 pub use finding::Finding;
-pub use git_hooks::{Scripts, Wiring, displaced_hooks, runs_own_commit_hooks, runs_own_message_hooks};
+pub use git_hooks::{
+    Scripts, Wiring, displaced_hooks, runs_any_own_hook, runs_own_commit_hooks, runs_own_message_hooks,
+};
 use programs::GitProgram;
 use record::Record;
 use registration::{Registrar, reaches_into_worktrees, registered};

@@ -43,7 +43,7 @@ impl Ledger<'_> {
         let is_ignored = head.is_none() && stamp.is_some() && self.checkout.marks(path)?.ignored;
         let file = if is_ignored || stamped.is_some() { None } else { self.checkout.working_file(path, head)? };
         let working = stamped.filter(|_| !is_ignored).unwrap_or(file.as_ref().map(|file| file.entry));
-        if self.is_hidden(path, working) {
+        if self.is_hidden(&record, working) {
             return Ok(Seen { head, working, hidden: true });
         }
 
@@ -106,8 +106,17 @@ impl Ledger<'_> {
         Ok(())
     }
 
-    fn is_hidden(&self, path: &RepoPath, working: Option<Entry>) -> bool {
-        self.hooked_commits().any(|(_, hooked)| hooked.unstaged.get(path) == Some(&working))
+    /// While hooks run they stash, rewrite and roll back, so what becomes of a session's edits meanwhile
+    /// is read only once they are done, unless a call of its own is writing the file.
+    fn is_hidden(&self, record: &FileRecord, working: Option<Entry>) -> bool {
+        let path = &record.path;
+        let is_disturbed = |journal: &Journal| journal.last() != working && journal.sessions().next().is_some();
+        let is_written = || self.activity.calls.iter().any(|call| call.evidence.of(path) == Some(Certainty::Plain));
+        self.hooked_commits().any(|(_, hooked)| {
+            let is_theirs = || hooked.admitted.contains(path) || !is_written();
+            hooked.unstaged.get(path) == Some(&working)
+                || (hooked.running && record.journal.as_ref().is_some_and(is_disturbed) && is_theirs())
+        })
     }
 
     /// The open call with the best evidence. A change to a leased file can be only its holder's.

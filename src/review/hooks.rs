@@ -50,26 +50,30 @@ fn act(place: &Place<'_>, git: Process, hook: Hook<'_>) -> Result<Vec<String>> {
         Ok(Activity::read(checkout)?.commits.into_iter().rfind(is_this))
     };
     match hook {
-        Hook::PreCommit | Hook::PrepareMessage(_) if is_tamas => Ok(Vec::new()),
+        Hook::PreCommit if is_tamas => Ok(Vec::new()),
+        Hook::PrepareMessage(_) if is_tamas => {
+            underway()?.iter().try_for_each(|commit| underway::hooks_over(place, commit.process)).map(|()| Vec::new())
+        }
         Hook::PreCommit => pre_commit(place, git, &index).map(|()| Vec::new()),
-        Hook::PrepareMessage(file) => name_coauthors(place, &index, &place.env.absolute(file)?).map(|()| Vec::new()),
+        Hook::PrepareMessage(file) => {
+            if underway()?.is_none_or(|commit| commit.hooked.is_some()) {
+                underway::hooks_over(place, git)?;
+            }
+            name_coauthors(place, &index, &place.env.absolute(file)?).map(|()| Vec::new())
+        }
         Hook::Prepared(new) if new.is_null() => Ok(Vec::new()),
         Hook::Prepared(new) => {
             let underway = underway()?;
             let built_on = underway.as_ref().and_then(|commit| commit.private.as_ref()).map(|private| private.built_on);
             if is_tamas && built_on != Some(checkout.head()?) {
-                return Err(Error::refused("commit-review: BLOCKED: HEAD moved while this commit was being made"));
+                return Err(Error::refused(underway::OVERTAKEN));
             }
             review_commit(place, &checkout.commit(new)?, underway)
         }
         Hook::Committed(new) if new.is_null() => Ok(Vec::new()),
         Hook::Committed(new) => match underway()?.filter(|_| is_tamas) {
             // `tama commit` does the rest itself, unless it was killed.
-            Some(commit) if commit.process.is_alive() => commit
-                .private
-                .iter()
-                .try_for_each(|private| underway::follow_head(checkout, private))
-                .map(|()| Vec::new()),
+            Some(commit) if commit.process.is_alive() => Ok(Vec::new()),
             _ => committed(place, &checkout.commit(new)?),
         },
     }
@@ -87,7 +91,7 @@ fn pre_commit(place: &Place<'_>, git: Process, index: &Utf8Path) -> Result<()> {
         admit(place, session, &changes, &allowance, None)?.save()?;
         admitted = paths(&changes);
     }
-    underway::begin(place, git, index, &admitted, None)
+    underway::begin_plain(place, git, index, &admitted)
 }
 
 fn merged(checkout: &Checkout, ours: Option<Oid>, theirs: Option<Oid>) -> Result<Option<Oid>> {
@@ -108,11 +112,13 @@ fn review_commit(place: &Place<'_>, commit: &Commit, underway: Option<OpenCommit
         may_replace(place, session, replaced)?;
     }
     let other = commit.parents.get(1).copied().filter(|_| replaced.is_none());
+    let private = underway.as_ref().and_then(|open| Some((open.process, open.private.clone()?)));
     let allowance =
         Allowance { merged: merged(checkout, tip, other)?, hooked: underway.and_then(|commit| commit.hooked) };
     let mut ledger = admit(place, session, &changes, &allowance, Some(commit))?;
     ledger.record(Review::new(&place.caller, Verdict::Admitted, &paths(&changes)).of(commit));
-    ledger.save().map(|()| Vec::new())
+    let Some((process, private)) = private else { return ledger.save().map(|()| Vec::new()) };
+    underway::ready(ledger, process, private, commit)?.then(Vec::new).ok_or_else(|| Error::refused(underway::OVERTAKEN))
 }
 
 pub(super) fn may_replace(place: &Place<'_>, session: &SessionId, replaced: Oid) -> Result<()> {

@@ -5,6 +5,7 @@ mod diff;
 mod findings;
 mod formatting;
 pub mod hooks;
+mod making;
 mod proposal;
 mod records;
 mod restore;

@@ -1,18 +1,21 @@
 //! A commit that is under way: noting it, and bringing the shared index along after it.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::edits;
 use crate::error::Result;
-use crate::git::{Checkout, Entry, Mode, RepoPath, State};
-use crate::install;
+use crate::git::{Checkout, Commit, Entry, Mode, Oid, RepoPath, State};
 use crate::ledger::{Ledger, Place};
 use crate::sessions::{Activity, Certainty, Hooked, OpenCommit, Private, Process, Sight};
-use crate::store;
+use crate::{edits, install, store};
 
+/// Why tama's hook refuses a `tama commit`, which then starts again.
+pub const OVERTAKEN: &str = "commit-review: BLOCKED: another commit came first";
+/// A commit that takes longer than this is waiting for a person.
+pub const PATIENCE: Duration = Duration::from_secs(100);
+const POLL: Duration = Duration::from_millis(10);
 /// An edit tool's write lands this soon after its hook, unless it waits for the user's approval.
 const LANDING: SignedDuration = SignedDuration::from_secs(2);
 
@@ -25,61 +28,137 @@ pub fn is_private_index(index: &Utf8Path) -> bool {
     index.file_name().is_some_and(|name| name.starts_with("tama-index-"))
 }
 
-/// Notes that `process` is committing `admitted` from `index`, before any of the user's hooks runs.
-pub fn begin(
+/// The commits that go on beside this process, rather than around it.
+pub fn rivals(activity: &Activity) -> impl Iterator<Item = &OpenCommit> {
+    let is_ours = |process| Process::current().into_iter().chain(Process::ancestors()).any(|ours| ours == process);
+    activity.commits.iter().filter(move |commit| commit.process.is_alive() && !is_ours(commit.process))
+}
+
+fn note<'l>(ledger: &'l mut Ledger<'_>, process: Process) -> &'l mut OpenCommit {
+    let commits = &mut ledger.activity.commits;
+    let at = commits.iter().position(|commit| commit.process == process).unwrap_or_else(|| {
+        commits.push(OpenCommit { process, started: Timestamp::now(), hooked: None, private: None });
+        commits.len() - 1
+    });
+    &mut commits[at]
+}
+
+/// Notes that the plain commit `git` is committing `admitted` from `index`, before any of the user's
+/// hooks runs. Two hooks that hid files at once would lose them, and two commits would share one
+/// message file, so it first waits for those.
+pub fn begin_plain(place: &Place<'_>, git: Process, index: &Utf8Path, admitted: &[RepoPath]) -> Result<()> {
+    let is_in_the_way = |other: &OpenCommit| {
+        other.hooked.as_ref().is_some_and(|hooked| hooked.running)
+            || other.private.as_ref().is_some_and(|private| private.made.is_none())
+    };
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        let mut ledger = Ledger::open(&place.checkout, place.caller.sight())?;
+        note(&mut ledger, git);
+        if Instant::now() > deadline || !rivals(&ledger.activity).any(is_in_the_way) {
+            return expect_hooks(place, ledger, git, index, admitted);
+        }
+        ledger.save()?;
+        std::thread::sleep(POLL);
+    }
+}
+
+/// The same for the `tama commit` that is `process`, whose index is made to hold `tree`. Answers
+/// `false` if it has to queue again, behind a plain commit.
+pub fn begin_private(place: &Place<'_>, process: Process, tree: Oid, private: Private) -> Result<bool> {
+    let (checkout, sight) = (&place.checkout, place.caller.sight());
+    let (index, admitted) = (private_index(checkout, process), Vec::from_iter(private.paths.iter().cloned()));
+    let mut ledger = Ledger::open(checkout, sight)?;
+    if rivals(&ledger.activity).next().is_some() {
+        return Ok(false);
+    }
+    note(&mut ledger, process).private = Some(private);
+    ledger.save()?;
+    checkout.write_index(&index, tree)?;
+    expect_hooks(place, Ledger::open(checkout, sight)?, process, &index, &admitted).map(|()| true)
+}
+
+/// Stops new writes, lets those already admitted land, and only then notes what the hooks may hide.
+fn expect_hooks(
     place: &Place<'_>,
+    mut ledger: Ledger<'_>,
     process: Process,
     index: &Utf8Path,
     admitted: &[RepoPath],
-    private: Option<Private>,
 ) -> Result<()> {
     let checkout = &place.checkout;
-    let mut commit = OpenCommit { process, started: Timestamp::now(), hooked: None, private };
-    if install::runs_own_commit_hooks(checkout) {
-        let unstaged = checkout.scan_with(index)?.into_iter().filter_map(|dirty| match dirty.state {
-            State::Unstaged(staged) => Some((dirty.path, staged)),
-            State::Untracked => Some((dirty.path, None)),
-            State::Staged | State::Conflicted => None,
-        });
-        commit.hooked = Some(Hooked { unstaged: unstaged.collect(), admitted: admitted.iter().cloned().collect() });
+    if !install::runs_own_commit_hooks(checkout) {
+        return ledger.save();
     }
-    let is_hooked = commit.hooked.is_some();
-    let mut ledger = Ledger::open(checkout, place.caller.sight())?;
     // What the hooks do to the files that the session commits is part of its call.
-    let own =
-        ledger.activity.calls.iter_mut().rfind(|call| Some(&call.session) == place.caller.id() && call.shell.is_some());
-    if let Some(call) = own.filter(|_| is_hooked) {
+    let calls = &mut ledger.activity.calls;
+    let own = calls.iter_mut().rfind(|call| Some(&call.session) == place.caller.id() && call.shell.is_some());
+    let own = own.map(|call| {
         admitted.iter().for_each(|path| call.evidence.add(path.clone(), Certainty::Presumed));
-    }
-    ledger.activity.commits.retain(|other| other.process != process);
-    ledger.activity.commits.push(commit);
-    ledger.save()?;
-    // From here on new writes wait. Those already admitted must land before any file is hidden.
+        (call.session.clone(), call.key.clone())
+    });
+    let start = |mut ledger: Ledger<'_>, unstaged| {
+        let commit = note(&mut ledger, process);
+        commit.started = Timestamp::now();
+        commit.hooked = Some(Hooked { running: true, unstaged, admitted: admitted.iter().cloned().collect() });
+        ledger.save()
+    };
+    start(ledger, Default::default())?;
     let is_landing = |activity: Activity| {
-        let others = activity.calls.into_iter().filter(|call| Some(&call.session) != place.caller.id());
+        let others = activity.calls.into_iter().filter(|call| own != Some((call.session.clone(), call.key.clone())));
         let mut writing =
             others.filter(|call| call.evidence.files.values().any(|certainty| *certainty == Certainty::Plain));
-        writing.any(|call| Timestamp::now().duration_since(call.opened) < LANDING)
+        writing.any(|call| Timestamp::now().duration_since(call.opened).abs() < LANDING)
     };
-    while is_hooked && is_landing(Activity::read(checkout)?) {
-        std::thread::sleep(Duration::from_millis(10));
+    while is_landing(Activity::read(checkout)?) {
+        std::thread::sleep(POLL);
     }
-    Ok(())
+    let unstaged = checkout.scan_with(index)?.into_iter().filter_map(|dirty| match dirty.state {
+        State::Unstaged(staged) => Some((dirty.path, staged)),
+        State::Untracked => Some((dirty.path, None)),
+        State::Staged | State::Conflicted => None,
+    });
+    start(Ledger::open(checkout, place.caller.sight())?, unstaged.collect())
+}
+
+/// Notes that the pre-commit hooks of `process` are over, or were skipped.
+pub fn hooks_over(place: &Place<'_>, process: Process) -> Result<()> {
+    let mut ledger = Ledger::open(&place.checkout, place.caller.sight())?;
+    note(&mut ledger, process).hooked.iter_mut().for_each(|hooked| hooked.running = false);
+    ledger.save()
+}
+
+/// Readies the shared index for `commit` while HEAD is locked, so that no plain commit ever finds the
+/// new HEAD with the old index. Answers `false`, and saves nothing, if a plain commit is to go first.
+pub fn ready(mut ledger: Ledger<'_>, process: Process, private: Private, commit: &Commit) -> Result<bool> {
+    if rivals(&ledger.activity).next().is_some() {
+        return Ok(false);
+    }
+    let (checkout, old) = (ledger.checkout, ledger.checkout.tree_of(private.built_on)?);
+    note(&mut ledger, process).private = Some(Private { made: Some(commit.id), ..private });
+    ledger.save()?;
+    move_index(checkout, old, commit.tree).map(|()| true)
 }
 
 /// Finishes what a `tama commit` that was killed left undone.
 pub fn recover(checkout: &Checkout, sight: Sight) -> Result<()> {
-    for OpenCommit { process, private, .. } in Activity::read(checkout)?.commits {
-        if let Some(private) = private.filter(|_| !sight.may_live(process)) {
-            end(checkout, sight, process, &private)?;
-        }
-    }
-    Ok(())
+    let commits = Activity::read(checkout)?.commits;
+    let mut killed = commits.iter().filter(|commit| commit.private.is_some() && !sight.may_live(commit.process));
+    killed.try_for_each(|commit| end(checkout, sight, commit.process))
 }
 
-/// Brings the shared index along with a `tama commit`, whether or not it was made, and forgets it.
-pub fn end(checkout: &Checkout, sight: Sight, process: Process, private: &Private) -> Result<()> {
-    follow_head(checkout, private)?;
+/// Leaves the shared index in step with HEAD, whether or not a `tama commit` landed, and forgets it.
+pub fn end(checkout: &Checkout, sight: Sight, process: Process) -> Result<()> {
+    let noted = Activity::read(checkout)?.commits.into_iter().find(|commit| commit.process == process);
+    let Some(private) = noted.and_then(|commit| commit.private) else { return Ok(()) };
+    let head = checkout.head()?;
+    let has_landed = match private.made.zip(head) {
+        Some((made, head)) => made == head || checkout.is_ancestor(made, head)?,
+        None => false,
+    };
+    if !has_landed {
+        move_index(checkout, checkout.tree_of(private.made.or(private.built_on))?, checkout.tree_of(head)?)?;
+    }
     store::remove(&private_index(checkout, process))?;
     let mut ledger = Ledger::open(checkout, sight)?;
     ledger.activity.commits.retain(|other| other.process != process);
@@ -87,15 +166,14 @@ pub fn end(checkout: &Checkout, sight: Sight, process: Process, private: &Privat
     ledger.save()
 }
 
-/// Makes the shared index agree with what HEAD has gained, or the next plain commit would take that
-/// back. What someone else has staged in the same file stays staged.
-pub fn follow_head(checkout: &Checkout, private: &Private) -> Result<()> {
-    let (old, new) = (checkout.tree_of(private.built_on)?, checkout.head_tree()?);
+/// Gives the shared index what the tree `new` has over `old`. What someone else has staged in the same
+/// file stays staged.
+fn move_index(checkout: &Checkout, old: Oid, new: Oid) -> Result<()> {
     let gained = checkout.changes(old, new)?;
     if gained.is_empty() {
         return Ok(());
     }
-    let behind = checkout.staged(&checkout.shared_index(), new)?;
+    let behind: Vec<_> = checkout.each_staged(&checkout.shared_index(), new)?.into_iter().flatten().collect();
     let mut entries = Vec::new();
     for change in gained {
         let Ok(at) = behind.binary_search_by(|staged| staged.path.cmp(&change.path)) else { continue };

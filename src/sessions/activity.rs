@@ -151,6 +151,8 @@ pub struct OpenCommit {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Hooked {
+    /// Whether the pre-commit hooks are still at work.
+    pub running: bool,
     /// The files that differed from the commit's index when the hooks began, with the index's entry.
     pub unstaged: BTreeMap<RepoPath, Option<Entry>>,
     /// The paths that the review admitted before the hooks ran.
@@ -161,6 +163,8 @@ pub struct Hooked {
 pub struct Private {
     pub built_on: Option<Oid>,
     pub paths: BTreeSet<RepoPath>,
+    /// The finished commit, from just before the shared index and then HEAD are moved to it.
+    pub made: Option<Oid>,
 }
 
 /// A session's wish for a file that another holds.

@@ -3,6 +3,8 @@
 
 mod agent_settings;
 mod commit;
+mod commit_races;
+mod crashes;
 mod desktop;
 mod desktop_page;
 mod doctor;
@@ -11,9 +13,11 @@ mod examples;
 mod formatters;
 mod guard;
 mod handover;
+mod hiding_hooks;
 mod hook_tools;
 mod install;
 mod leases;
+mod load;
 mod manual;
 mod merges;
 mod random_days;

@@ -23,10 +23,18 @@ pub fn runs_own_message_hooks(checkout: &Checkout) -> bool {
     ["prepare-commit-msg", "commit-msg"].into_iter().any(|name| runs_own(checkout, name).unwrap_or(true))
 }
 
+/// Whether `git commit` would run any hook of its own besides tama's.
+pub fn runs_any_own_hook(checkout: &Checkout) -> bool {
+    let names = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "post-rewrite"];
+    names.into_iter().any(|name| runs_own(checkout, name).unwrap_or(true))
+}
+
 fn runs_own(checkout: &Checkout, name: &str) -> Result<bool> {
+    // Gemini CLI turns the hooks folder off in this way, through the environment.
+    let is_off = checkout.setting("core.hooksPath")?.is_some_and(|path| path.is_empty() || path == "/dev/null");
     let runs_foreign = |folder: &Utf8Path| {
         let hook = folder.join(name);
-        is_executable(&hook) && Author::of(&hook) != Author::Tama
+        !is_off && is_executable(&hook) && Author::of(&hook) != Author::Tama
     };
     let hooks_path = users_hooks_path(checkout)?;
     Ok(runs_foreign(&hooks_folder(checkout, hooks_path.as_deref()))

@@ -17,7 +17,7 @@ use super::programs::GitProgram;
 use super::record::{Record, Spot};
 use crate::error::Result;
 use crate::git::Checkout;
-pub use check::{displaced_hooks, findings, runs_own_commit_hooks, runs_own_message_hooks};
+pub use check::{displaced_hooks, findings, runs_any_own_hook, runs_own_commit_hooks, runs_own_message_hooks};
 use script::{Hook, REVIEW_HOOKS, WORKTREE_HOOK};
 
 /// How Git reaches tama's hooks. The default is not at all.
