@@ -25,9 +25,14 @@ export function ask(agent, payload) {
     hook.stderr?.setEncoding("utf8").on("data", (text) => (said.stderr += text));
     hook.on("error", (error) => fail(`cannot be run: ${error.message}`));
     hook.on("close", (status, signal) => {
-      if (status === 0) resolve(JSON.parse(said.stdout || "{}"));
-      else if (said.stderr) resolve({ refusal: said.stderr.trim() });
-      else fail(`ended with ${signal ?? `status ${status}`}`);
+      if (status !== 0 && said.stderr) return resolve({ refusal: said.stderr.trim() });
+      if (status !== 0) return fail(`ended with ${signal ?? `status ${status}`}`);
+      // An exception here would be the agent's own, and end it.
+      try {
+        return resolve(JSON.parse(said.stdout || "{}"));
+      } catch {
+        return fail("answered with something other than JSON");
+      }
     });
     // A hook that leaves early closes the pipe; `close` reports why.
     hook.stdin?.on("error", () => {}).end(JSON.stringify(payload));

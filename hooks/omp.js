@@ -7,13 +7,15 @@ import { ask } from "./ask.js";
  * @property {{getSessionId(): string, getSessionFile(): string | undefined}} sessionManager
  * @property {() => {running: {id: string}[]} | null} [getAsyncJobSnapshot]
  *
+ * @typedef {{inner?: {sourceToolName?: string}}} Device What `xd://resolve` applied or discarded.
+ *
  * @typedef {object} Event
  * @property {string} type
  * @property {string} [toolName]
  * @property {string} [toolCallId]
  * @property {unknown} [input]
  * @property {unknown[]} [content]
- * @property {{async?: unknown, applied?: boolean, files?: string[]}} [details]
+ * @property {{async?: unknown, applied?: boolean, files?: string[], xdev?: Device}} [details]
  * @property {string} [reason]
  *
  * @typedef {object} Host
@@ -78,6 +80,7 @@ export default function tama(pi) {
   pi.on("tool_result", async (event, ctx) => {
     open.delete(event.toolCallId);
     if (event.toolName === "ast_edit" && !event.details?.applied) previewed = event.details?.files ?? [];
+    if (event.details?.xdev?.inner?.sourceToolName === "ast_edit") previewed = [];
     await send(event, ctx);
     if (notes.length === 0) return undefined;
     return { content: [...(event.content ?? []), { type: "text", text: notes.splice(0).join("\n") }] };

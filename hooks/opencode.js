@@ -33,6 +33,7 @@ export const Tama = async ({ directory, client }) => {
       roots.get(id) ??
       client.session.get({ path: { id } }).then(({ data }) => (data?.parentID ? rootOf(data.parentID) : id));
     roots.set(id, root);
+    root.catch(() => roots.delete(id));
     return root;
   }
 

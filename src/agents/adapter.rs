@@ -36,10 +36,11 @@ impl Agent {
         }
     }
 
-    /// Whether an unreadable `payload` is of a turn's end, which a refusal would repeat without end.
-    pub fn ends_turn(payload: &[u8]) -> bool {
+    /// Whether an unreadable `payload` is known to come before no call. Refusing one of those would
+    /// swallow the user's prompt or a tool's result, or repeat a turn's end for ever.
+    pub fn precedes_no_call(payload: &[u8]) -> bool {
         let json: Value = serde_json::from_slice(payload).unwrap_or_default();
-        matches!(json["hook_event_name"].as_str(), Some("Stop" | "SubagentStop" | "AfterAgent"))
+        json["hook_event_name"].as_str().is_some_and(|name| !matches!(name, "PreToolUse" | "BeforeTool"))
     }
 
     pub fn event(self, env: &Env, payload: &[u8]) -> Result<Event> {

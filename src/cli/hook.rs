@@ -55,7 +55,7 @@ fn agents(env: &Env, agent: Agent) -> Result<ExitCode> {
         Ok(event) => event,
         Err(error) => {
             console::err(format_args!("tama: {error}"));
-            return Ok(ExitCode::from(if Agent::ends_turn(&payload) { 1 } else { AGENT_REFUSAL }));
+            return Ok(ExitCode::from(if Agent::precedes_no_call(&payload) { 1 } else { AGENT_REFUSAL }));
         }
     };
     let verdict = gate::decide(env, &event);

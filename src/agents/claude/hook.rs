@@ -44,6 +44,8 @@ pub fn event(env: &Env, json: &Value) -> serde_json::Result<Event> {
             Some("resume") => Start::Instead,
             _ => Start::Alongside,
         }),
+        // A sub-agent's commits are its session's, so it needs the opening note too.
+        "SubagentStart" => Kind::Start(Start::Alongside),
         "PreToolUse" => Kind::Before(payload.call(work(env, &payload))),
         "PostToolUse" => Kind::After(vec![payload.ending(outcome(&payload, &extras.tool_response))]),
         "PostToolUseFailure" if path_field(&payload.tool_name).is_some() => {

@@ -61,14 +61,16 @@ pub fn event(env: &Env, json: &Value) -> serde_json::Result<Event> {
     let root = ctx.session_file.as_deref().and_then(root_session);
     let key = event.tool_call_id.clone().unwrap_or_default();
     let kind = match event.r#type.as_str() {
-        "session_start" if root.is_none() => Kind::Start(Start::Alongside),
+        "session_start" => Kind::Start(Start::Alongside),
         "session_switch" if event.reason.as_deref() == Some("resume") => Kind::Start(Start::Instead),
         "session_switch" | "session_branch" => Kind::Start(Start::Continuing),
         "tool_call" => {
             let work = tools::work(env, &event.tool_name, &event.input, ctx.cwd.as_deref(), &ctx.previewed);
             Kind::Before(Call { key, id: event.tool_call_id, work, follows_edits: false })
         }
-        "tool_result" | "tool_execution_end" => {
+        // A call that ran has had its result by now.
+        "tool_execution_end" => Kind::After(vec![Ending { key, outcome: Outcome::WroteNothing }]),
+        "tool_result" => {
             let job = event.details["async"]["jobId"].as_str().filter(|_| event.details["async"]["state"] == "running");
             Kind::After(vec![Ending { key, outcome: job.map_or(Outcome::Ran, |job| Outcome::Job(job.to_owned())) }])
         }
