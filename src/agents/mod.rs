@@ -11,6 +11,8 @@ pub mod opencode;
 pub mod patch;
 mod payload;
 pub mod registration;
+#[cfg(test)]
+mod tests;
 pub mod transcript;
 
 use std::fmt::{self, Display};

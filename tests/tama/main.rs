@@ -1,6 +1,7 @@
 //! Every integration test, in one binary. Tests drive the built `tama` and real Git in scratch folders.
 #![allow(clippy::unwrap_used)]
 
+mod adapters;
 mod agent_settings;
 mod commit;
 mod commit_races;
@@ -21,16 +22,15 @@ mod load;
 mod manual;
 mod merges;
 mod random_days;
+mod real;
 mod repositories;
 mod request;
 mod restore;
 mod review;
 mod scoring_history;
-mod scoring_real_agents;
 mod sharing;
 mod shell_edits;
 mod standing;
-mod standing_real_agents;
 mod standing_register;
 mod support;
 mod try_and_sync;

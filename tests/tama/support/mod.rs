@@ -2,12 +2,14 @@
 
 pub mod desktop;
 mod outcome;
+mod rig;
 mod session;
 mod setup;
 pub mod transcripts;
 mod world;
 
 pub use outcome::Outcome;
+pub use rig::{Agent, agents_folder};
 pub use session::Session;
 pub use setup::{EVERY_AGENT, project};
 pub use world::{TAMA, World, quoted};

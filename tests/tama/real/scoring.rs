@@ -1,11 +1,10 @@
 //! Commits that real agents made with no hooks installed are put to the right sessions.
 
-use std::process::Command;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::support::{Outcome, World, project};
+use crate::support::{Agent, World};
 
 /// Git keeps whole seconds, so a call made within the same one would be a rival.
 const PAUSE: Duration = Duration::from_millis(1100);
@@ -14,33 +13,36 @@ fn commit(name: &str) -> String {
     format!("echo {name} > {name} && git add {name} && git commit -qm {name}")
 }
 
-fn drive(world: &World, agent: &str, arguments: &[String], steps: &Value) {
-    let mut rig = Command::new(project().join("tests/rig/drive"));
-    rig.args([agent, &steps.to_string()]).arg("--home").arg(&world.home).arg("--cwd").arg(&world.repo);
-    Outcome::from(rig.args(arguments.iter().map(|argument| format!("--arg={argument}"))).output().unwrap()).succeeds();
+fn end(session: Agent) {
+    session.quit();
     std::thread::sleep(PAUSE);
 }
 
 /// The first session commits by itself, through a sub-agent and from `background`. The operator
 /// commits, and then a second session, with the arguments that `second` makes of the first's transcript.
 fn commits_are_put_to_their_sessions(
-    agent: &str,
+    agent: &'static str,
     transcripts: &str,
     background: &Value,
-    second: fn(&str) -> Vec<String>,
+    second: fn(&str) -> Vec<&str>,
 ) {
     let world = World::unprotected(&[]);
     // Every agent names a root session's transcript after its id, and starts it before any sub-agent's.
     let transcripts = || world.sh(&format!("ls ~/{transcripts}")).succeeds().stdout.clone();
-    let wait = json!({"shell": "sleep 4"});
-    let subagent = json!({"subagent": [{"shell": commit("subagent")}]});
     world.git("tag start");
 
-    drive(&world, agent, &[], &json!([{"shell": commit("own")}, background, wait, subagent, wait]));
+    let first = Agent::launch(&world, agent, &[]);
+    first.sh(&commit("own")).succeeds();
+    first.play(background).succeeds();
+    first.sh(&format!("{}; sleep 2", super::until("git log --format=%s | grep -q background"))).succeeds();
+    first.delegate(&[json!({"shell": commit("subagent")})]);
+    end(first);
     let first_files = transcripts();
     world.sh(&commit("operator")).succeeds();
     std::thread::sleep(PAUSE);
-    drive(&world, agent, &second(first_files.trim_end()), &json!([{"shell": commit("second")}]));
+    let second = Agent::launch(&world, agent, &second(first_files.trim_end()));
+    second.sh(&commit("second")).succeeds();
+    end(second);
 
     let scored = world.sh(&format!("tama standing score --repository . --range start.. --agent {agent} --json"));
     let scored = scored.succeeds().json();
@@ -58,25 +60,25 @@ fn later() -> String {
 }
 
 #[test]
-#[ignore = "needs OMP, from tests/rig/install"]
+#[ignore = "needs the agents"]
 fn omp_with_a_sub_agent_a_background_job_and_a_fork() {
     let background = json!({"tool": "bash", "input": {"i": "Committing", "command": later(), "async": true}});
     commits_are_put_to_their_sessions("omp", ".omp/agent/sessions/*/*.jsonl", &background, |first| {
-        vec!["--fork".into(), first.into()]
+        vec!["--fork", first]
     });
 }
 
 #[test]
-#[ignore = "needs Claude Code, from tests/rig/install"]
+#[ignore = "needs the agents"]
 fn claude_with_a_sub_agent_a_background_command_and_a_fork() {
     let background = json!({"tool": "Bash", "input": {"command": later(), "run_in_background": true}});
     commits_are_put_to_their_sessions("claude", ".claude/projects/*/*.jsonl", &background, |_| {
-        vec!["--continue".into(), "--fork-session".into()]
+        vec!["--continue", "--fork-session"]
     });
 }
 
 #[test]
-#[ignore = "needs Codex, from tests/rig/install"]
+#[ignore = "needs the agents"]
 fn codex_with_a_sub_agent_an_unpolled_command_and_a_second_session() {
     let command = json!({"cmd": later(), "yield_time_ms": 250, "sandbox_permissions": "require_escalated", "justification": "Commit?"});
     let background = json!({"tool": "exec", "input": format!("text(await tools.exec_command({command}))")});
