@@ -12,6 +12,8 @@ use crate::sessions::SessionId;
 
 /// The largest payload that is read. A model's whole context is a small fraction of it.
 pub const PAYLOAD_LIMIT: u64 = 64 << 20;
+/// A value takes up to a hundred times more memory than its text, so their number has a limit of its own.
+const VALUE_LIMIT: usize = 500_000;
 
 pub(super) struct Adapter {
     event: fn(&Env, &Value) -> serde_json::Result<Event>,
@@ -39,14 +41,21 @@ impl Agent {
     /// Whether an unreadable `payload` is known to come before no call. Refusing one of those would
     /// swallow the user's prompt or a tool's result, or repeat a turn's end for ever.
     pub fn precedes_no_call(payload: &[u8]) -> bool {
-        let json: Value = serde_json::from_slice(payload).unwrap_or_default();
-        json["hook_event_name"].as_str().is_some_and(|name| !matches!(name, "PreToolUse" | "BeforeTool"))
+        #[derive(serde::Deserialize)]
+        struct Named<'a> {
+            hook_event_name: &'a str,
+        }
+        let name = serde_json::from_slice(payload).ok().map(|named: Named<'_>| named.hook_event_name);
+        name.is_some_and(|name| !matches!(name, "PreToolUse" | "BeforeTool"))
     }
 
     pub fn event(self, env: &Env, payload: &[u8]) -> Result<Event> {
         let subject = format!("{self}'s hook payload");
         if payload.len() as u64 > PAYLOAD_LIMIT {
             return Err(Error::failed(format!("{subject} is larger than {} MiB", PAYLOAD_LIMIT >> 20)));
+        }
+        if payload.len() > VALUE_LIMIT && values_in(payload) > VALUE_LIMIT {
+            return Err(Error::failed(format!("{subject} has more than {VALUE_LIMIT} values")));
         }
         let json = serde_json::from_slice(payload).cannot("read", &subject)?;
         let event = (self.adapter().event)(env, &json).cannot("read", &subject)?;
@@ -55,6 +64,20 @@ impl Agent {
         }
         Ok(event)
     }
+}
+
+/// Each value inside `json` follows one comma or opening bracket.
+fn values_in(json: &[u8]) -> usize {
+    let (mut bytes, mut is_text, mut count) = (json.iter(), false, 0);
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => _ = bytes.next(),
+            b'"' => is_text = !is_text,
+            b',' | b'[' | b'{' if !is_text => count += 1,
+            _ => {}
+        }
+    }
+    count
 }
 
 impl Event {

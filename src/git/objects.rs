@@ -153,6 +153,9 @@ impl Checkout {
     }
 
     pub fn commit(&self, id: Oid) -> Result<Commit> {
+        if id.0.kind() != self.repository()?.object_hash() {
+            return Err(Error::failed(format!("{id} is no object id of this repository")));
+        }
         let object = self.repository()?.find_commit(id.0).cannot("read the commit", id)?;
         let commit = object.decode().cannot("read the commit", id)?;
         let time = |who: Result<gix::actor::SignatureRef<'_>, _>| {

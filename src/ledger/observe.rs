@@ -10,7 +10,7 @@ use crate::edits::history::Recorded;
 use crate::edits::{Author, FileRecord, Form, Journal, Lost, Step, Trace, Version};
 use crate::error::Result;
 use crate::git::{Entry, RepoPath, Stamp};
-use crate::sessions::{Certainty, Mishap, Notice, SessionId};
+use crate::sessions::{Certainty, Mishap, Notice, OpenCall, SessionId};
 use crate::text::now;
 
 #[derive(Debug, Clone, Copy)]
@@ -80,7 +80,9 @@ impl Ledger<'_> {
         record.journal = (working != head).then_some(journal);
         record.restaged.take_if(|(_, entry)| *entry == head);
         *self.file_mut(path)? = record;
-        if was_clean && working != head {
+        // A call that is still open may have been read by a hook that died before it wrote the lease.
+        let is_reread = |call: &OpenCall| known.contains(&call.session) && call.evidence.of(path).is_some();
+        if working != head && (was_clean || self.activity.calls.iter().any(is_reread)) {
             self.lease_to_sole_author(path)?;
         }
         self.index(path, stamp, known)?;

@@ -32,17 +32,23 @@ fn at_every_write(story: impl Fn(&str)) {
         }
     }
     assert!(failures.is_empty(), "{} of {runs} faults broke it: {failures:?}", failures.len());
-    std::io::Write::write_fmt(&mut std::io::stderr(), format_args!("{runs} faults\n")).unwrap();
+    std::io::Write::write_fmt(
+        &mut std::io::stderr(),
+        format_args!("{}: {runs} faults\n", std::thread::current().name().unwrap()),
+    )
+    .unwrap();
 }
 
 fn world() -> World {
     World::with(&[("a.txt", "a\n"), ("b.txt", "b\n")])
 }
 
-/// Whether the faulty run reported success.
+/// Whether the run reported success, as the one without a fault must.
 #[track_caller]
-fn is_done(outcome: &Outcome) -> bool {
-    outcome.omits("panicked").status == 0 && !outcome.stdout.contains("\"deny\"")
+fn is_done(strace: &str, outcome: &Outcome) -> bool {
+    let is_done = outcome.omits("panicked").status == 0 && !outcome.stdout.contains("\"deny\"");
+    assert!(is_done || strace.contains("inject"), "{outcome:?}");
+    is_done
 }
 
 fn call(world: &World) -> Value {
@@ -75,7 +81,7 @@ fn a_lease() {
     at_every_write(|strace| {
         let world = world();
         let (a, b) = (Session::new(&world, "a", &world.repo), world.session("b"));
-        if is_done(&hook(&a, strace, "PreToolUse", &call(&world))) {
+        if is_done(strace, &hook(&a, strace, "PreToolUse", &call(&world))) {
             b.write("a.txt", "B's\n").is_refused("leased to session a");
         }
         a.event("Stop", &json!({})).succeeds();
@@ -92,7 +98,7 @@ fn an_edits_after_hook() {
         let (a, b) = (world.session("a"), world.session("b"));
         a.event("PreToolUse", &call(&world)).succeeds();
         world.write("a.txt", "A's\n");
-        is_done(&hook(&a, strace, "PostToolUse", &call(&world)));
+        is_done(strace, &hook(&a, strace, "PostToolUse", &call(&world)));
         b.write("a.txt", "B's\n").is_refused("leased to session a");
         lands(&world, &a, "A's\n");
     });
@@ -107,7 +113,7 @@ fn a_shell_calls_after_hook() {
         let call = json!({"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": "faulty"});
         a.event("PreToolUse", &call).succeeds();
         world.write("a.txt", "A");
-        is_done(&hook(&a, strace, "PostToolUse", &call));
+        is_done(strace, &hook(&a, strace, "PostToolUse", &call));
         b.write("a.txt", "B's\n").is_refused("leased to session a");
         lands(&world, &a, "A");
     });
@@ -120,10 +126,10 @@ fn a_handover() {
         let world = world();
         let (a, b) = (world.session("a"), world.session("b"));
         a.write("a.txt", "A's\n").succeeds();
-        let handover = world.sh(&format!("{strace} tama session handover --path a.txt --from a --to b"));
+        let handover = a.unhooked(&format!("{strace} tama session handover --path a.txt --from a --to b"));
         let register = world.sh("tama session leases --json").json();
         let has_passed = register["leases"]["a.txt"]["session"] == "b";
-        assert!(has_passed || !is_done(&handover));
+        assert!(has_passed || !is_done(strace, &handover));
         assert_eq!(register["handovers"].as_array().unwrap().len(), usize::from(has_passed));
         let (holder, other) = if has_passed { (&b, &a) } else { (&a, &b) };
         other.sh("tama commit -m Other").is_refused("has no uncommitted edits");
@@ -135,7 +141,7 @@ fn a_handover() {
 fn tama_commit(world: &World, strace: &str) {
     let a = world.session("a");
     a.write("a.txt", "A's\n").succeeds();
-    let is_done = is_done(&a.sh(&format!("{strace} tama commit -m Own")));
+    let is_done = is_done(strace, &a.sh(&format!("{strace} tama commit -m Own")));
     assert!(!is_done || world.committed("a.txt") == "A's\n");
     // The operator's next commit neither takes the edit along nor takes it back.
     let committed = world.committed("a.txt");
@@ -174,7 +180,7 @@ fn a_plain_commits_hooks() {
             world.script(copy, &format!("{faulty}\nexec {tama} \"$@\""));
             let a = world.session("a");
             a.write("a.txt", "A's\n").succeeds();
-            assert_eq!(is_done(&a.sh("git commit -qam Own")), world.committed("a.txt") == "A's\n");
+            assert_eq!(is_done(strace, &a.sh("git commit -qam Own")), world.committed("a.txt") == "A's\n");
             lands(&world, &a, "A's\n");
         });
     }
@@ -212,7 +218,7 @@ fn a_withdrawal() {
         a.unhooked("tama commit --no-format -m Untidy").says("lost a point");
         let withdraw =
             format!("{} --reason Fine", a.read("a.rs").offered("tama standing withdraw").split(" --").next().unwrap());
-        let is_done = is_done(&world.sh(&format!("{strace} {withdraw}")));
+        let is_done = is_done(strace, &world.sh(&format!("{strace} {withdraw}")));
         if lost_points(&world) == 1 {
             assert!(!is_done);
             world.sh(&withdraw).succeeds();
@@ -230,7 +236,7 @@ fn a_restore() {
         let a = world.session("a");
         a.write("a.txt", "A's\n").succeeds();
         world.git("reset -q --hard");
-        let is_done = is_done(&a.sh(&format!("{strace} tama restore")));
+        let is_done = is_done(strace, &a.sh(&format!("{strace} tama restore")));
         if world.read("a.txt") != "A's\n" {
             assert_eq!((is_done, world.read("a.txt")), (false, "a\n".into()));
             a.sh("tama restore").succeeds();
@@ -250,7 +256,7 @@ fn a_sync() {
         world.sh(&format!("{upstream} && {local}")).succeeds();
         let a = world.session("a");
         a.write("a.txt", "A's\n").succeeds();
-        if !is_done(&a.sh(&format!("{strace} tama sync"))) {
+        if !is_done(strace, &a.sh(&format!("{strace} tama sync"))) {
             a.sh("tama sync").succeeds();
         }
         assert_eq!(
@@ -269,7 +275,7 @@ fn an_install() {
         let world = World::unprotected(&[("a.txt", "a\n"), (".gitignore", "/.claude/settings.local.json\n")]);
         world.script(".git/hooks/pre-commit", &world.noting("own"));
         world.write(".claude/settings.local.json", "{\"model\": \"mine\"}\n");
-        let is_done = is_done(&world.sh(&format!("{strace} tama install --agent claude")));
+        let is_done = is_done(strace, &world.sh(&format!("{strace} tama install --agent claude")));
         assert!(world.read(".claude/settings.local.json").contains("\"mine\""));
         world.git("commit -q --allow-empty -m Between");
         assert_eq!(world.trail(), ["own"]);

@@ -3,6 +3,7 @@
 
 mod adapters;
 mod agent_settings;
+mod bad_input;
 mod commit;
 mod commit_races;
 mod crashes;
