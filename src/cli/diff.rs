@@ -1,6 +1,7 @@
 use std::io::{self, IsTerminal};
 
 use super::console::{self, BAD, FAINT, Format, GOOD, STRONG, styled};
+use super::options::Edits;
 use crate::env::Env;
 use crate::error::Result;
 use crate::review::{self, Diff};
@@ -10,19 +11,15 @@ use crate::text::printable;
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  tama diff --session 4f9c src/")]
 pub struct Args {
-    /// Whose edits, by the session's id or a unique prefix [default: the caller's]
-    #[arg(long, value_name = "ID")]
-    session: Option<String>,
-    /// Only these files or folders
-    #[arg(value_name = "PATH")]
-    paths: Vec<String>,
+    #[command(flatten)]
+    edits: Edits,
     #[command(flatten)]
     format: Format,
 }
 
 impl Args {
     pub fn run(self, env: &Env) -> Result<()> {
-        let diff = review::diff(env, self.session.as_deref(), &self.paths)?;
+        let diff = review::diff(env, self.edits.session.as_deref(), &self.edits.paths)?;
         diff.troubles
             .iter()
             .filter(|_| !self.format.json)

@@ -9,6 +9,7 @@ mod fmt;
 mod hook;
 mod install;
 mod manual;
+mod options;
 mod request;
 mod restore;
 mod reviews;

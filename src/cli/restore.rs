@@ -1,4 +1,5 @@
 use super::console::Format;
+use super::options::Edits;
 use crate::env::Env;
 use crate::error::Result;
 use crate::review::{self, Kept, Restored};
@@ -12,31 +13,27 @@ const SHOWN: usize = 12;
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  tama restore\n  tama restore --list src/lib.rs")]
 pub struct Args {
-    /// Whose edits, by the session's id or a unique prefix [default: the caller's]
-    #[arg(long, value_name = "ID")]
-    session: Option<String>,
+    #[command(flatten)]
+    edits: Edits,
     /// List the recorded versions, newest first, and change nothing
     #[arg(long)]
     list: bool,
     /// Bring back exactly this version from the list
     #[arg(long, value_name = "VERSION", conflicts_with_all = ["list", "session"])]
     version: Option<String>,
-    /// Only these files or folders
-    #[arg(value_name = "PATH")]
-    paths: Vec<String>,
     #[command(flatten)]
     format: Format,
 }
 
 impl Args {
     pub fn run(self, env: &Env) -> Result<()> {
-        let session = self.session.as_deref();
+        let session = self.edits.session.as_deref();
         if self.list {
             return self
                 .format
-                .show(&review::versions(env, session, &self.paths)?, |kept| kept.iter().map(listed).collect());
+                .show(&review::versions(env, session, &self.edits.paths)?, |kept| kept.iter().map(listed).collect());
         }
-        let done = review::restore(env, session, &self.paths, self.version.as_deref())?;
+        let done = review::restore(env, session, &self.edits.paths, self.version.as_deref())?;
         self.format.show(&done, |done| done.iter().map(restored).collect())
     }
 }

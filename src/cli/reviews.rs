@@ -1,7 +1,7 @@
-use camino::Utf8PathBuf;
 use clap::{Args, Subcommand};
 
 use super::console::{BAD, CAUTION, FAINT, Format, GOOD, styled};
+use crate::cli::options::Repository;
 use crate::env::Env;
 use crate::error::Result;
 use crate::review::{self, Review, Verdict};
@@ -32,9 +32,8 @@ pub enum Verb {
 
 #[derive(Debug, Args)]
 pub struct Common {
-    /// The checkout, or any folder in it
-    #[arg(long, value_name = "PATH")]
-    repository: Option<Utf8PathBuf>,
+    #[command(flatten)]
+    repository: Repository,
     #[command(flatten)]
     format: Format,
 }
@@ -43,11 +42,11 @@ impl Verb {
     pub fn run(self, env: &Env) -> Result<()> {
         match self {
             Self::List { limit, common } => {
-                let reviews = review::recent(env, common.repository.as_deref(), limit)?;
+                let reviews = review::recent(env, common.repository.path.as_deref(), limit)?;
                 common.format.show(&reviews, |reviews| reviews.iter().flat_map(|review| summary(review, 1)).collect())
             }
             Self::Show { id, common } => {
-                common.format.show(&review::show(env, common.repository.as_deref(), &id)?, |review| {
+                common.format.show(&review::show(env, common.repository.path.as_deref(), &id)?, |review| {
                     let commit = review.commit.map(|commit| format!("  commit {commit}"));
                     let paths = review.paths.iter().map(|path| format!("  file {path}"));
                     summary(review, usize::MAX).into_iter().chain(commit).chain(paths).collect()

@@ -1,4 +1,5 @@
 use super::console::Format;
+use super::options::Edits;
 use crate::env::Env;
 use crate::error::Result;
 use crate::review;
@@ -7,15 +8,11 @@ use crate::review;
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  tama stage && git commit -m 'Add two numbers'")]
 pub struct Args {
-    /// Whose edits, by the session's id or a unique prefix [default: the caller's]
-    #[arg(long, value_name = "ID")]
-    session: Option<String>,
+    #[command(flatten)]
+    edits: Edits,
     /// Only tell what would be staged
     #[arg(long)]
     inspect: bool,
-    /// Only these files or folders
-    #[arg(value_name = "PATH")]
-    paths: Vec<String>,
     #[command(flatten)]
     format: Format,
 }
@@ -23,7 +20,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, env: &Env) -> Result<()> {
         let verb = if self.inspect { "would stage" } else { "staged" };
-        self.format.show(&review::stage(env, self.session.as_deref(), &self.paths, self.inspect)?, |done| {
+        self.format.show(&review::stage(env, self.edits.session.as_deref(), &self.edits.paths, self.inspect)?, |done| {
             let staged = done.paths.iter().map(|path| format!("{verb} {path}"));
             let lines: Vec<String> =
                 staged.chain(done.troubles.iter().map(|trouble| format!("cannot stage {trouble}"))).collect();

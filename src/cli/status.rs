@@ -1,6 +1,5 @@
-use camino::Utf8PathBuf;
-
 use super::console::{BAD, CAUTION, FAINT, Format, GOOD, STRONG, styled};
+use crate::cli::options::Repository;
 use crate::env::Env;
 use crate::error::Result;
 use crate::overview::{self, FileStatus, SessionStatus, Status};
@@ -13,16 +12,15 @@ const SHOWN: usize = 25;
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  tama status")]
 pub struct Args {
-    /// The checkout, or any folder in it
-    #[arg(long, value_name = "PATH")]
-    repository: Option<Utf8PathBuf>,
+    #[command(flatten)]
+    repository: Repository,
     #[command(flatten)]
     format: Format,
 }
 
 impl Args {
     pub fn run(self, env: &Env) -> Result<()> {
-        self.format.show(&overview::status(env, self.repository.as_deref())?, lines)
+        self.format.show(&overview::status(env, self.repository.path.as_deref())?, lines)
     }
 }
 

@@ -12,7 +12,7 @@ use camino::Utf8Path;
 use crate::agents::event::{Call, Ending, Event, Kind, Outcome, Start, Verdict, Work};
 use crate::env::Env;
 use crate::error::{Error, Result};
-use crate::git::{Checkout, RepoPath, Stamp};
+use crate::git::{Checkout, RepoPath};
 use crate::ledger::Ledger;
 use crate::ledger::calls::{self, Then};
 use crate::sessions::{self, Habit, OpenCall, Phase, Process, Session, SessionId, Sight};
@@ -184,17 +184,11 @@ impl Gate<'_> {
     fn hear(&mut self) -> Result<()> {
         for checkout in &self.checkouts {
             let Some(session) = Session::read(checkout, &self.session)? else { continue };
-            let changed: Vec<_> =
-                session.files_in(checkout).filter(|(path, stamp)| Stamp::of(&checkout.file(path)) != **stamp).collect();
-            if changed.is_empty() && session.notices.is_empty() {
+            if session.notices.is_empty() && session.written_files(checkout).next().is_none() {
                 continue;
             }
             let mut ledger = Ledger::open(checkout, Sight::Clear)?;
-            for (path, _) in changed {
-                if !ledger.observe(path)?.hidden {
-                    ledger.index(path, Stamp::of(&checkout.file(path)), [self.session.clone()])?;
-                }
-            }
+            ledger.observe_written(&self.session)?;
             let notices = std::mem::take(&mut ledger.session(&self.session)?.notices);
             ledger.save()?;
             self.notes.extend(sessions::tell(&notices));

@@ -31,7 +31,9 @@ impl Gate<'_> {
         loop {
             let mut ledger = calls::open_after(&intent.checkout, |open| self.is_over_before(call, open))?;
             if intent.is_broad {
-                ledger.recorded_paths()?.iter().try_for_each(|path| ledger.observe(path).map(drop))?;
+                // Nothing in another's leased file can become this call's.
+                ledger.observe_written(&self.session)?;
+                ledger.unleased_paths()?.iter().try_for_each(|path| ledger.observe(path).map(drop))?;
             }
             let mut writes = Vec::new();
             for (path, certainty) in &intent.evidence.files {

@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::git::{
     Checkout, IN_MEMORY_LIMIT, Incoming, Pathspecs, RepoPath, Stamp, Untracked, resolve_folders, resolve_links,
 };
+use crate::leases::Register;
 use crate::sessions::{Certainty, Habit, Scope, SessionId};
 use crate::shell::{Action, GitOp, Integration, Plan, Sources};
 
@@ -33,7 +34,14 @@ pub fn intents(plan: &Plan, homes: &[Checkout]) -> Result<Intents> {
                 }
                 moves_submodule(&mut intents, &real)?;
             }
-            Action::TamaCommit { .. } => homes.iter().for_each(|home| _ = intents.within(home.clone())),
+            // It reviews itself, so to the guard it is a commit like one that the hooks review.
+            Action::TamaCommit { directory } => {
+                let op = GitOp::Commit { all: false, pathspecs: Vec::new(), amend: false, hooks_off: false };
+                intents
+                    .at(&resolve_links(directory)?)?
+                    .into_iter()
+                    .for_each(|(intent, _)| intent.git.push((directory.clone(), op.clone())));
+            }
             Action::Git { .. } | Action::Runs => {
                 homes.iter().for_each(|home| habit(intents.within(home.clone()), Habit::Opaque));
             }
@@ -120,8 +128,9 @@ pub fn prepare(intent: &mut Intent, session: &SessionId) -> Result<()> {
     let patterns: Vec<String> = evidence.scopes.iter().map(|scope| scope.under.pathspec()).collect();
     if !patterns.is_empty() {
         intent.is_broad = true;
+        let leased = Register::read(checkout)?.leases.remove(&checkout.worktree).unwrap_or_default();
         for dirty in checkout.scan(Pathspecs { directory: &checkout.root, patterns: &patterns }, Untracked::All)? {
-            if let Some(certainty) = evidence.of(&dirty.path) {
+            if let Some(certainty) = evidence.of(&dirty.path).filter(|_| !leased.contains_key(&dirty.path)) {
                 evidence.add(dirty.path, certainty);
             }
         }
@@ -132,6 +141,8 @@ pub fn prepare(intent: &mut Intent, session: &SessionId) -> Result<()> {
 /// Notes what `op` is known to write.
 fn expect(intent: &mut Intent, directory: &Utf8Path, op: &GitOp) -> Result<()> {
     let folder: RepoPath = intent.checkout.path_of(directory).unwrap_or_default();
+    let follows_hard_reset =
+        matches!(intent.git.last(), Some((_, GitOp::Discard { pathspecs })) if pathspecs.is_empty());
     let watch = intent.shell.get_or_insert_default();
     match op {
         GitOp::Unstash { stash } => {
@@ -164,9 +175,7 @@ fn expect(intent: &mut Intent, directory: &Utf8Path, op: &GitOp) -> Result<()> {
             stopped.into_iter().for_each(|path| intent.evidence.add(path, Certainty::Presumed));
         }
         // A hard reset leaves nothing of the commits it drops, so none of them become edits again.
-        GitOp::Reset { .. } if matches!(intent.git.last(), Some((_, GitOp::Discard { pathspecs })) if pathspecs.is_empty()) =>
-            {}
-        GitOp::Reset { .. } => drop(watch.habits.insert(Habit::Resets)),
+        GitOp::Reset { .. } if !follows_hard_reset => drop(watch.habits.insert(Habit::Resets)),
         GitOp::Commit { .. } => drop(watch.habits.insert(Habit::Commits)),
         _ => {}
     }

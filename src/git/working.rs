@@ -57,6 +57,16 @@ pub struct Marks {
 impl Checkout {
     /// Reads the file at `path`, where HEAD holds `head`.
     pub fn working_file(&self, path: &RepoPath, head: Option<Entry>) -> Result<Option<WorkingFile>> {
+        self.working_file_like(path, head, head)
+    }
+
+    /// The same, for a file that is likely to be `likely` still.
+    pub fn working_file_like(
+        &self,
+        path: &RepoPath,
+        head: Option<Entry>,
+        likely: Option<Entry>,
+    ) -> Result<Option<WorkingFile>> {
         let file = self.file(path);
         let Some(status) = file.symlink_metadata().or_absent().cannot("read", path)? else { return Ok(None) };
         if status.is_dir() {
@@ -77,8 +87,8 @@ impl Checkout {
         }
         let Some(bytes) = fs::read(&file).or_absent().cannot("read", path)? else { return Ok(None) };
         let mut blob = self.hash_blob(&bytes)?;
-        // Filters cost more than hashing, and a file that is HEAD's byte for byte needs none.
-        if Some(blob) != head.map(|head| head.blob) {
+        // Filters cost more than hashing, and a file that is a known blob byte for byte needs none.
+        if ![head, likely].iter().flatten().any(|known| known.blob == blob) {
             let cleaned = self.cleaned(path, &bytes, head)?;
             if cleaned != bytes {
                 blob = self.hash_blob(&cleaned)?;

@@ -121,6 +121,9 @@ impl Ledger<'_> {
         for path in paths {
             hidden |= self.observe(path)?.hidden;
         }
+        if !call.evidence.scopes.is_empty() {
+            hidden |= self.observe_written(&call.session)?;
+        }
         for change in &survey.restaged {
             let seen = self.observe(&change.path)?;
             let blob = |entry: Option<crate::git::Entry>| entry.map(|entry| entry.blob);

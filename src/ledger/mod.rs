@@ -15,7 +15,7 @@ mod upkeep;
 mod write;
 
 use std::collections::btree_map::Entry as Slot;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use jiff::Timestamp;
 
@@ -54,6 +54,8 @@ pub struct Ledger<'a> {
     activity_read: Activity,
     sessions: BTreeMap<SessionId, Tracked<Session>>,
     files: BTreeMap<RepoPath, Tracked<FileRecord>>,
+    /// The stamps at which this ledger has brought records up to date.
+    read_at: BTreeMap<RepoPath, Option<Stamp>>,
     history: Vec<Recorded>,
     reviews: Vec<Review>,
     /// The call being read, which wins over other calls with equal evidence.
@@ -101,6 +103,7 @@ impl<'a> Ledger<'a> {
             activity,
             sessions: BTreeMap::new(),
             files: BTreeMap::new(),
+            read_at: BTreeMap::new(),
             history: Vec::new(),
             reviews: Vec::new(),
             reading: None,
@@ -196,11 +199,27 @@ impl<'a> Ledger<'a> {
 
     /// Every path of this worktree of which anything is recorded.
     pub fn recorded_paths(&mut self) -> Result<BTreeSet<RepoPath>> {
-        let records: Vec<FileRecord> = document::read_folder(&FileRecord::folder(self.checkout))?;
-        for record in records.into_iter().filter(|record| record.worktree == self.checkout.worktree) {
-            self.files.entry(record.path.clone()).or_insert_with(|| Tracked::new(record));
+        let mut paths = self.unleased_paths()?;
+        paths.extend(self.leases().map(|(path, _)| path.clone()));
+        Ok(paths)
+    }
+
+    /// Those of them that have no lease. The others' records are not read.
+    pub fn unleased_paths(&mut self) -> Result<BTreeSet<RepoPath>> {
+        let leased: HashSet<_> =
+            self.leases().map(|(path, _)| FileRecord::location(self.checkout, path).into_string()).collect();
+        for location in document::paths_in(&FileRecord::folder(self.checkout))?
+            .iter()
+            .filter(|file| !leased.contains(file.as_str()))
+        {
+            let record: Option<FileRecord> = document::read(location)?;
+            if let Some(record) = record.filter(|record| record.worktree == self.checkout.worktree) {
+                self.files.entry(record.path.clone()).or_insert_with(|| Tracked::new(record));
+            }
         }
-        Ok(self.files.values().filter(|file| !file.now.is_empty()).map(|file| file.now.path.clone()).collect())
+        let recorded =
+            self.files.iter().filter(|(path, file)| !file.now.is_empty() && self.stored_lease(path).is_none());
+        Ok(recorded.map(|(path, _)| path.clone()).collect())
     }
 
     /// A session of which nothing is recorded has a blank record, and does not run.

@@ -9,7 +9,7 @@ use super::Ledger;
 use crate::edits::history::Recorded;
 use crate::edits::{Author, FileRecord, Form, Journal, Lost, Step, Trace, Version};
 use crate::error::Result;
-use crate::git::{Entry, RepoPath, Stamp};
+use crate::git::{Entry, RepoPath, Stamp, WorkingFile};
 use crate::sessions::{Certainty, Mishap, Notice, OpenCall, SessionId};
 use crate::text::now;
 
@@ -27,6 +27,16 @@ impl Seen {
     }
 }
 
+/// A smaller file is read again sooner than its record is rewritten for a new stamp.
+const WORTH_A_STAMP: u64 = 128 << 10;
+
+struct Reading {
+    working: Option<Entry>,
+    /// Present when it had to be read.
+    file: Option<WorkingFile>,
+    is_ignored: bool,
+}
+
 impl Ledger<'_> {
     pub fn observe(&mut self, path: &RepoPath) -> Result<Seen> {
         self.observe_as(path, None)
@@ -38,11 +48,7 @@ impl Ledger<'_> {
         let mut record = self.file(path)?.clone();
         let known = record.sessions();
         let stamp = Stamp::of(&self.checkout.file(path));
-        let stamped =
-            record.journal.as_ref().filter(|journal| stamp.is_some() && journal.seen == stamp).map(Journal::last);
-        let is_ignored = head.is_none() && stamp.is_some() && self.checkout.marks(path)?.ignored;
-        let file = if is_ignored || stamped.is_some() { None } else { self.checkout.working_file(path, head)? };
-        let working = stamped.filter(|_| !is_ignored).unwrap_or(file.as_ref().map(|file| file.entry));
+        let Reading { working, file, is_ignored } = self.read_working(&record, stamp, head)?;
         if self.is_hidden(&record, working) {
             return Ok(Seen { head, working, hidden: true });
         }
@@ -72,7 +78,8 @@ impl Ledger<'_> {
             }
         }
         // A write in the tick in which the file was read could leave its stamp as it was.
-        journal.seen = stamp.filter(|stamp| self.locked_at.is_some_and(|locked| stamp.changed() < locked));
+        let is_settled = |stamp: &Stamp| self.locked_at.is_some_and(|locked| stamp.changed() < locked);
+        journal.seen = stamp.filter(|stamp| stamp.size() > WORTH_A_STAMP && is_settled(stamp));
         if working == head {
             journal = Journal::at(head);
         }
@@ -86,7 +93,38 @@ impl Ledger<'_> {
             self.lease_to_sole_author(path)?;
         }
         self.index(path, stamp, known)?;
+        self.read_at.insert(path.clone(), stamp.filter(|_| !is_ignored));
         Ok(Seen { head, working, hidden: false })
+    }
+
+    /// Reads the working file, unless its stamp shows that the record has it already.
+    fn read_working(&self, record: &FileRecord, stamp: Option<Stamp>, head: Option<Entry>) -> Result<Reading> {
+        let (path, journal) = (&record.path, record.journal.as_ref());
+        let recorded = Reading { working: journal.map_or(head, Journal::last), file: None, is_ignored: false };
+        if stamp.is_some() && self.read_at.get(path) == Some(&stamp) {
+            return Ok(recorded);
+        }
+        if head.is_none() && stamp.is_some() && self.checkout.marks(path)?.ignored {
+            return Ok(Reading { working: None, file: None, is_ignored: true });
+        }
+        if stamp.is_some() && journal.is_some_and(|journal| journal.seen == stamp) {
+            return Ok(recorded);
+        }
+        let file = self.checkout.working_file_like(path, head, recorded.working)?;
+        Ok(Reading { working: file.as_ref().map(|file| file.entry), file, is_ignored: false })
+    }
+
+    /// Observes those of `session`'s files that have been written since they were last read, and
+    /// answers whether any of them is hidden.
+    pub fn observe_written(&mut self, session: &SessionId) -> Result<bool> {
+        let (checkout, mut hidden) = (self.checkout, false);
+        for path in self.session(session)?.written_files(checkout).cloned().collect::<Vec<_>>() {
+            match self.observe(&path)?.hidden {
+                true => hidden = true,
+                false => self.index(&path, Stamp::of(&checkout.file(&path)), [session.clone()])?,
+            }
+        }
+        Ok(hidden)
     }
 
     /// Keeps the path in the lists of the sessions that have a stake in it, and out of the `known` others'.
@@ -206,6 +244,7 @@ impl Ledger<'_> {
             _ => {}
         }
         record.journal = Some(journal);
+        self.read_at.remove(path);
         self.lease_to_sole_author(path)?;
         self.observe(path).map(drop)
     }

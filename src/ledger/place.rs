@@ -23,7 +23,8 @@ impl<'a> Place<'a> {
 
     /// The checkout at `repository`, or else at the working directory, for a verb that answers anyone alike.
     pub fn at(env: &'a Env, repository: Option<&Utf8Path>) -> Result<Self> {
-        Self::new(env, Checkout::named(env, repository.map_or_else(|| env.cwd(), Ok)?)?)
+        let checkout = Checkout::named(env, repository.map_or_else(|| env.cwd(), Ok)?)?;
+        Ok(Self { env, caller: Caller::of(env, Some(&checkout)).unwrap_or(Caller::Operator), checkout })
     }
 
     /// The working directory's checkout, in which tama must be installed.

@@ -80,6 +80,11 @@ impl Session {
         self.files.get(&checkout.worktree).into_iter().flatten()
     }
 
+    /// Those of its files that have been written since they were last read.
+    pub fn written_files<'a>(&'a self, checkout: &'a Checkout) -> impl Iterator<Item = &'a RepoPath> {
+        self.files_in(checkout).filter(|(path, stamp)| Stamp::of(&checkout.file(path)) != **stamp).map(|(path, _)| path)
+    }
+
     /// An empty file whose time is the session's last event, so that noting one takes no lock.
     pub fn pulse(checkout: &Checkout, id: &SessionId) -> Utf8PathBuf {
         Self::path(checkout, id).with_extension("pulse")

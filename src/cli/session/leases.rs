@@ -1,6 +1,5 @@
-use camino::Utf8PathBuf;
-
 use crate::cli::console::Format;
+use crate::cli::options::Repository;
 use crate::env::Env;
 use crate::error::Result;
 use crate::leases::{self, Handover, Listing};
@@ -10,16 +9,15 @@ use crate::text::printable;
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  tama session leases --json")]
 pub struct Args {
-    /// The checkout, or any folder in it
-    #[arg(long, value_name = "PATH")]
-    repository: Option<Utf8PathBuf>,
+    #[command(flatten)]
+    repository: Repository,
     #[command(flatten)]
     format: Format,
 }
 
 impl Args {
     pub fn run(self, env: &Env) -> Result<()> {
-        self.format.show(&leases::list(env, self.repository.as_deref())?, lines)
+        self.format.show(&leases::list(env, self.repository.path.as_deref())?, lines)
     }
 }
 

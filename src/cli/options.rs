@@ -1,0 +1,22 @@
+//! Options that several verbs share.
+
+use camino::Utf8PathBuf;
+use clap::Args;
+
+#[derive(Debug, Args)]
+pub struct Repository {
+    /// The checkout, or any folder in it
+    #[arg(long = "repository", id = "repository", value_name = "PATH")]
+    pub path: Option<Utf8PathBuf>,
+}
+
+/// Some or all of one session's edits.
+#[derive(Debug, Args)]
+pub struct Edits {
+    /// Whose edits, by the session's id or a unique prefix [default: the caller's]
+    #[arg(long, value_name = "ID")]
+    pub session: Option<String>,
+    /// Only these files or folders
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<String>,
+}
