@@ -24,6 +24,11 @@ impl Lines {
             .collect()
     }
 
+    /// The lines of `text` exactly as they are, so a last line without its newline is another line.
+    fn verbatim(&mut self, text: &[u8]) -> Vec<Token> {
+        text.split_inclusive(|byte| *byte == b'\n').map(|line| self.token(line)).collect()
+    }
+
     pub fn join(&self, lines: &[Token], unterminated: bool) -> Vec<u8> {
         let mut text: Vec<u8> = lines.iter().flat_map(|line| &self.0[*line]).copied().collect();
         if unterminated {
@@ -119,6 +124,24 @@ pub fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Merged {
     Merged { text: lines.join(&merged, is_unterminated(decides)), overlapped }
 }
 
+/// `now`, with what `edited` changed in `base` put back wherever it has been written over.
+pub fn reinstate(base: &[u8], edited: &[u8], now: &[u8]) -> Vec<u8> {
+    let mut lines = Lines::new();
+    let [base, edited, mut text] = [base, edited, now].map(|text| lines.verbatim(text));
+    let edits = hunks(&base, &edited, |_| 0);
+    let meets = |edit: &Range<usize>, over: &Range<usize>| match (edit.is_empty(), over.is_empty()) {
+        (true, _) => (over.start..=over.end).contains(&edit.start),
+        (_, true) => false,
+        _ => edit.start < over.end && over.start < edit.end,
+    };
+    for hunk in hunks(&edited, &text, |_| 0).into_iter().rev() {
+        if edits.iter().any(|edit| meets(&edit.after, &hunk.before)) {
+            text.splice(hunk.after, edited[hunk.before].iter().copied());
+        }
+    }
+    lines.join(&text, false)
+}
+
 /// Two insertions at one place: the one that holds the other, or else both.
 fn union(ours: &[Token], theirs: &[Token]) -> Vec<Token> {
     let holds = |outer: &[Token], inner: &[Token]| {
@@ -136,8 +159,7 @@ fn union(ours: &[Token], theirs: &[Token]) -> Vec<Token> {
 pub fn unified(before: &[u8], after: &[u8]) -> Vec<u8> {
     const CONTEXT: usize = 3;
     let mut lines = Lines::new();
-    let [old, new] = [before, after]
-        .map(|text| text.split_inclusive(|byte| *byte == b'\n').map(|line| lines.token(line)).collect::<Vec<_>>());
+    let [old, new] = [before, after].map(|text| lines.verbatim(text));
     let mut patch = Vec::new();
     let put = |patch: &mut Vec<u8>, sign: u8, tokens: &[Token]| {
         for line in tokens.iter().map(|token| &lines.0[*token]) {

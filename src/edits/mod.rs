@@ -14,6 +14,6 @@ mod version;
 mod weave;
 
 pub use journal::{Author, FileRecord, Form, Journal, Lost, Step};
-pub use lines::{Merged, merge, unified};
+pub use lines::{Merged, merge, reinstate, unified};
 pub use trace::{Draft, Outcome, Trace};
 pub use version::{Version, Versions};

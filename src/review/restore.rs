@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::formatting::recognise;
 use crate::edits::history::{self, Recorded};
-use crate::edits::{self, Author, Draft, Journal, Outcome, Trace, Version, Versions};
+use crate::edits::{self, Author, Draft, Outcome, Trace, Version, Versions};
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::{Entry, RepoPath};
@@ -86,8 +86,8 @@ pub fn restore(env: &Env, session: Option<&str>, paths: &[String], version: Opti
     }
     plans.iter().try_for_each(|(path, _)| require_free(&mut ledger, path, &session))?;
     let mut restored = Vec::new();
-    for (path, Plan { draft, overlapped, via, .. }) in plans {
-        restored.push(Restored { overlapped, ..put_back(&mut ledger, &path, &draft, (&session).into())? });
+    for (path, Plan { draft, by, overlapped, via, .. }) in plans {
+        restored.push(Restored { overlapped, ..put_back(&mut ledger, &path, &draft, by)? });
         let record = ledger.file_mut(&path)?;
         record.lost.retain(|lost| lost.session != session);
         let step = record.journal.as_mut().and_then(|journal| journal.steps.last_mut());
@@ -99,6 +99,7 @@ pub fn restore(env: &Env, session: Option<&str>, paths: &[String], version: Opti
 
 struct Plan {
     draft: Draft,
+    by: Author,
     overlapped: bool,
     was_discarded: bool,
     via: Vec<SessionId>,
@@ -107,38 +108,49 @@ struct Plan {
 /// What the file is to become; `None` when nothing of the session's is missing from it.
 fn plan(ledger: &mut Ledger<'_>, path: &RepoPath, session: &SessionId) -> Result<Option<Plan>> {
     let (versions, seen) = (ledger.versions(path), ledger.observe(path)?);
-    let is_displaced = matches!(ledger.outcome(path, session)?, Outcome::Displaced(_));
-    let record = ledger.file(path)?;
-    let (journal, was_discarded): (&Journal, _) = match (record.lost_by(session), &record.journal) {
-        (Some(lost), _) => (&lost.journal, lost.discarded),
-        (None, Some(journal)) if is_displaced => (journal, false),
-        _ => return Ok(None),
+    let displaced_by = match ledger.outcome(path, session)? {
+        Outcome::Displaced(by) => Some(by),
+        _ => None,
     };
-    let via = journal.coauthors_of(session).cloned().collect();
-    let whole = |draft| Ok(Some(Plan { draft, overlapped: false, was_discarded, via: Vec::clone(&via) }));
-    // Written over by no session, the file goes back to exactly what the session left.
-    if let Some(last) = journal.last_step_of(session).filter(|_| is_displaced)
-        && journal.steps[last + 1..].iter().all(|step| step.by == Author::Unowned)
-        && !versions.checkout.marks(path)?.shared
-    {
-        return whole(journal.steps[last].after.clone().into());
-    }
-    let trace = Trace::new(versions, journal, journal.head)?;
-    if let Some(mended) = trace.mended(&session.into())?.filter(|_| record.lost_by(session).is_none()) {
-        return whole(mended);
-    }
-    let intended = trace.intended(&session.into())?;
-    let base = Draft::from(journal.head.map(Version::from));
-    let live = record.journal.as_ref().map(|journal| journal.before(journal.steps.len()).cloned());
-    let working = Draft::from(live.unwrap_or(seen.head.map(Version::from)));
-    match (intended.entry(), base.text(versions)?, working.text(versions)?, intended.text(versions)?) {
-        (Some(entry), Some(base), Some(ours), Some(theirs)) if seen.working != journal.head => {
-            let edits::Merged { text, overlapped } = edits::merge(&base, &ours, &theirs);
-            let draft = Draft::Composed(Entry { blob: versions.checkout.hash_blob(&text)?, ..entry }, text);
-            Ok(Some(Plan { draft, overlapped, was_discarded, via }))
+    let record = ledger.file(path)?;
+    let lost = record.lost_by(session);
+    let live = record.journal.as_ref();
+    let Some(journal) = lost.map(|lost| &lost.journal).or(live.filter(|_| displaced_by.is_some())) else {
+        return Ok(None);
+    };
+    let (author, trace) = (Author::from(session), Trace::new(versions, journal, journal.head)?);
+    let mut plan = Plan {
+        draft: trace.intended(&author)?,
+        by: author.clone(),
+        overlapped: false,
+        was_discarded: lost.is_some_and(|lost| lost.discarded),
+        via: journal.coauthors_of(session).cloned().collect(),
+    };
+    if lost.is_none() {
+        if displaced_by == Some([Author::Unowned].into()) && !versions.checkout.marks(path)?.shared {
+            // Taking an unowned change back is no edit of the session's, which would tie it to those lines.
+            plan.by = Author::Unowned;
+        } else if let Some(draft) = trace.mended(&author)? {
+            return Ok(Some(Plan { draft, ..plan }));
         }
-        _ => whole(intended),
     }
+    let base = Draft::from(journal.head.map(Version::from));
+    let working = Draft::from(live.map_or(seen.head.map(Version::from), |live| live.before(live.steps.len()).cloned()));
+    if let (Some(entry), Some(base), Some(now), Some(intended)) =
+        (plan.draft.entry(), base.text(versions)?, working.text(versions)?, plan.draft.text(versions)?)
+        && seen.working.is_some()
+        && seen.working != journal.head
+    {
+        let edits::Merged { text, overlapped } = match plan.by {
+            Author::Unowned => edits::Merged { text: edits::reinstate(&base, &intended, &now), overlapped: false },
+            Author::Session(_) => edits::merge(&base, &now, &intended),
+        };
+        if text != intended {
+            plan.draft = Draft::Composed(Entry { blob: versions.checkout.hash_blob(&text)?, ..entry }, text);
+        }
+        plan.overlapped = overlapped;
+    }
+    Ok(Some(plan))
 }
 
 fn restore_version(place: &Place<'_>, within: &[RepoPath], typed: &str) -> Result<Restored> {

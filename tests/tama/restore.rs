@@ -147,3 +147,40 @@ fn a_file_past_the_size_is_hashed_and_committed_but_not_kept() {
     world.git("checkout a.txt");
     a.sh("tama restore").is_refused("was not kept");
 }
+
+#[test]
+fn restoring_an_overwritten_line_leaves_every_other_change_of_the_file() {
+    let world = world();
+    let a = world.session("a");
+    a.edit("long.txt", "line 2\n", "A's\n").succeeds();
+    let theirs = numbered(9).replace("line 8\n", "the operator's\n");
+    world.write("long.txt", theirs.replace("line 2\n", "over A's\n"));
+    a.sh("tama restore && tama commit -m Two").succeeds();
+    assert_eq!(world.read("long.txt"), theirs.replace("line 2\n", "A's\n"));
+    assert_eq!(world.committed("long.txt"), numbered(9).replace("line 2\n", "A's\n"));
+}
+
+#[test]
+fn a_restore_reverts_no_commit_that_was_made_around_the_sessions_lines() {
+    let world = world();
+    let a = world.session("a");
+    a.edit("long.txt", "line 1\n", "A's\n").succeeds();
+    world.write("long.txt", world.read("long.txt").replace("line 9\n", "the operator's\n"));
+    world.sh("printf '%s\\n' n y | git add -p && git commit -m Nine").succeeds();
+    world.write("long.txt", world.read("long.txt").replace("A's\n", "over it\n"));
+    a.sh("tama restore && tama commit -m One").succeeds();
+    let both = numbered(9).replace("line 1\n", "A's\n").replace("line 9\n", "the operator's\n");
+    assert_eq!((world.committed("long.txt"), world.read("long.txt")), (both.clone(), both));
+}
+
+#[test]
+fn an_overwritten_line_comes_back_after_the_session_has_edited_on() {
+    let world = world();
+    let a = world.session("a");
+    a.edit("long.txt", "line 2\n", "first\n").succeeds();
+    world.write("long.txt", numbered(9).replace("line 2\n", "over it\n"));
+    a.edit("long.txt", "line 8\n", "second\n").succeeds();
+    a.sh("tama restore && tama commit -m Both").succeeds();
+    assert_eq!(world.committed("long.txt"), numbered(9).replace("line 2\n", "first\n").replace("line 8\n", "second\n"));
+    assert_eq!(world.status(), "");
+}
