@@ -78,9 +78,17 @@ impl<'a> Weave<'a> {
             .iter()
             .map(|line| owner(line).map_or(mark, |owner| Mark { step: mark.step, ..owner }))
             .collect();
-        placement.left.iter().for_each(|(line, hunk)| self.lines[*line].removed = Some(marks[*hunk]));
+        // A line that vanishes here while another appears elsewhere may have been moved, as imports are.
+        let added_in: BTreeSet<usize> = placement.fresh.iter().map(|(.., hunk)| *hunk).collect();
+        let removed_in: BTreeSet<usize> = placement.left.iter().map(|(_, hunk)| *hunk).collect();
+        let may_move = !added_in.is_subset(&removed_in);
+        for (line, hunk) in &placement.left {
+            self.lines[*line].removed = Some(if may_move && !added_in.contains(hunk) { mark } else { marks[*hunk] });
+        }
         placement.returned.iter().for_each(|line| self.lines[*line].removed = None);
-        let moved = self.take_moved(placement.fresh.iter().map(|(_, text, _)| *text), may_return);
+        let moved = self.take_moved(placement.fresh.iter().map(|(_, text, _)| *text), |line| {
+            may_return(line) || (formatting && line.removed.is_some_and(|removed| removed.step == mark.step))
+        });
         let added = |text, hunk: usize| moved.get(&text).copied().or(Some(marks[hunk]));
         self.insert(placement.fresh, |text, hunk| Line {
             text,

@@ -190,3 +190,19 @@ fn a_save_during_a_call_that_runs_cargo_fmt_is_not_the_callers() {
     a.sh("tama commit -m Format").succeeds();
     assert_eq!((world.last_commit(), world.status()), (vec!["src/other.rs".into()], " M src/lib.rs\n".into()));
 }
+
+#[test]
+fn a_line_that_the_formatter_moves_does_not_become_the_sessions() {
+    let manifest = "[package]\nname = \"sums\"\nversion = \"0.1.0\"\nedition = \"2024\"\n";
+    let source = "use b::B;\nuse c::C;\nuse d::D;\n\nfn one() {}\n";
+    for (import, separates) in [("use a::A;\n", true), ("use a::{Z,A};\n", false)] {
+        let world = World::with(&[("Cargo.toml", manifest), ("src/lib.rs", source), (".gitignore", "Cargo.lock\n")]);
+        let a = world.session("a");
+        a.edit("src/lib.rs", "one", "two").succeeds();
+        operator_edits(&world, "src/lib.rs", "use d::D;\n", &format!("use d::D;\n{import}"));
+        a.sh("cargo fmt").succeeds();
+        let commit = a.sh("tama commit -m Two");
+        assert!(!world.committed("src/lib.rs").contains("use a::"), "{import}");
+        assert_eq!(commit.status == 0, separates, "{}", commit.text());
+    }
+}
