@@ -6,7 +6,7 @@ use imara_diff::Token;
 
 use super::lines::{Lines, is_unterminated};
 use super::weave::{Mark, Selection, Weave};
-use super::{Author, Form, Journal, Version, Versions};
+use super::{Author, Form, Journal, Step, Version, Versions};
 use crate::error::Result;
 use crate::git::{Entry, Mode};
 
@@ -162,11 +162,15 @@ impl<'a> Trace<'a> {
                 _ => return Ok(Outcome::Unchanged),
             },
             Some(woven) => {
-                let selection = self.select(woven, author, last);
+                let mut selection = self.select(woven, author, last);
                 if !selection.displaced_by.is_empty() {
                     return Ok(Outcome::Displaced(selection.displaced_by.into_iter().cloned().collect()));
                 }
-                match self.draft(woven, &selection.lines)? {
+                let draft = self.draft(woven, &selection.lines)?;
+                if matches!(draft, Some(Draft::Composed(..))) {
+                    selection.entangled_with.extend(self.remover_before(author));
+                }
+                match draft {
                     Some(draft) if selection.entangled_with.is_empty() => draft,
                     _ if selection.entangled_with.is_empty() => {
                         return Ok(Outcome::Entangled([Author::Unowned].into()));
@@ -176,6 +180,13 @@ impl<'a> Trace<'a> {
             }
         };
         Ok(if draft.entry() == self.head { Outcome::Unchanged } else { Outcome::Edited(draft) })
+    }
+
+    /// Who had removed HEAD's file when `author` wrote it anew. The new lines do not add to the old.
+    fn remover_before(&self, author: &Author) -> Option<&'a Author> {
+        let mut pairs = self.journal.steps.windows(2).filter(|pair| pair.iter().all(Step::is_open));
+        let found = pairs.find(|pair| pair[0].after.is_none() && pair[0].by != *author && pair[1].by == *author);
+        found.filter(|_| self.head.is_some()).map(|pair| &pair[0].by)
     }
 
     /// `None` when the lines spell no file, as two different binaries do not.

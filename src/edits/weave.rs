@@ -153,11 +153,16 @@ impl<'a> Weave<'a> {
     ) -> Selection<'a> {
         let is_own = |mark: Mark<'a>| mark.author == author && mark.step <= last;
         let mut selection = Selection::default();
+        // The line selected last, if someone else has removed it: a session that writes it again adds nothing.
+        let mut taken = None;
         for line in &self.lines {
             let uncommitted = line.added.filter(|added| !line.in_head && (line.removed.is_none() || !landed(*added)));
             let removed_by_author = line.removed.is_some_and(is_own);
             if (line.in_head || uncommitted.is_some_and(is_own)) && !removed_by_author {
-                selection.lines.push(line.text);
+                if line.in_head || taken != Some(line.text) || author.session().is_none() {
+                    selection.lines.push(line.text);
+                }
+                taken = line.removed.filter(|_| line.in_head).map(|_| line.text);
             }
             let (Some(added), Some(removed)) = (uncommitted, line.removed) else { continue };
             if line.text != incidental && removed.step <= last && added.author != removed.author {
@@ -202,14 +207,19 @@ impl<'a> Weave<'a> {
             let (left, new) = (&live[hunk.before.clone()], &text[hunk.after]);
             let start = hunk.before.start.checked_sub(1).map_or(0, |previous| live[previous] + 1);
             let end = live.get(hunk.before.end).copied().unwrap_or(self.lines.len());
+            let may_match = |line: &Line<'a>| may_return(line) || line.added.is_none();
             let dead: Vec<usize> =
-                (start..end).filter(|at| self.lines[*at].removed.is_some() && may_return(&self.lines[*at])).collect();
+                (start..end).filter(|at| self.lines[*at].removed.is_some() && may_match(&self.lines[*at])).collect();
             let found: Vec<Option<usize>> =
                 matches(&texts(&dead), new).into_iter().map(|at| at.map(|at| dead[at])).collect();
             let mut after_returned = found.iter().flatten().next().copied();
             for (offset, (line, found)) in new.iter().zip(found).enumerate() {
                 if let Some(returned) = found {
-                    placement.returned.push(returned);
+                    // An original line stays removed, since its removal may yet be committed, and gets a twin.
+                    match may_return(&self.lines[returned]) {
+                        true => placement.returned.push(returned),
+                        false => placement.fresh.push((returned + 1, *line, index)),
+                    }
                     after_returned = Some(returned + 1);
                 } else {
                     // A new line stands right behind the one it replaces, whatever lies removed between.

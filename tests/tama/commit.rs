@@ -206,3 +206,24 @@ fn a_line_that_the_formatter_moves_does_not_become_the_sessions() {
         assert_eq!(commit.status == 0, separates, "{}", commit.text());
     }
 }
+
+#[test]
+fn a_line_that_someone_removed_and_the_session_wrote_again_is_committed_once() {
+    let world = World::with(&[("f.txt", "one\ntwo\nthree\n")]);
+    let a = world.session("a");
+    world.write("f.txt", "one\nthree\n");
+    a.write("f.txt", "one\ntwo\nthree\nfour\n").succeeds();
+    a.sh("tama commit -m Four").succeeds();
+    assert_eq!(world.committed("f.txt"), "one\ntwo\nthree\nfour\n");
+}
+
+#[test]
+fn a_file_written_anew_after_someone_removed_it_is_not_joined_to_the_old_one() {
+    let world = World::with(&[("f.txt", "old\n")]);
+    let a = world.session("a");
+    world.sh("rm f.txt").succeeds();
+    a.write("f.txt", "new\n").succeeds();
+    a.sh(&a.sh("tama commit -m New").is_refused("f.txt").offered("tama session adopt")).succeeds();
+    a.sh("tama commit -m New").succeeds();
+    assert_eq!(world.committed("f.txt"), "new\n");
+}
