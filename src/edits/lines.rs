@@ -142,6 +142,22 @@ pub fn reinstate(base: &[u8], edited: &[u8], now: &[u8]) -> Vec<u8> {
     lines.join(&text, false)
 }
 
+/// Whether `part` is `base` with some of the changes that make `whole` of it, and with no others.
+pub fn is_partway(base: &[u8], part: &[u8], whole: &[u8]) -> bool {
+    let mut lines = Lines::new();
+    let texts = [base, part, whole].map(|text| lines.verbatim(text));
+    // A diff need not be the shortest, so the lines are counted, and only their order rests on the diffs.
+    let mut counts = vec![[0; 3]; lines.0.num_tokens() as usize];
+    for (side, text) in texts.iter().enumerate() {
+        text.iter().for_each(|line| counts[line.0 as usize][side] += 1);
+    }
+    let distance = |from: usize, to: usize| -> usize {
+        hunks(&texts[from], &texts[to], |_| 0).iter().map(|hunk| hunk.before.len() + hunk.after.len()).sum()
+    };
+    counts.iter().all(|[base, part, whole]| (base.min(whole)..=base.max(whole)).contains(&part))
+        && distance(0, 1) + distance(1, 2) <= distance(0, 2)
+}
+
 /// Two insertions at one place: the one that holds the other, or else both.
 fn union(ours: &[Token], theirs: &[Token]) -> Vec<Token> {
     let holds = |outer: &[Token], inner: &[Token]| {

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use imara_diff::Token;
 
-use super::lines::{Lines, is_unterminated};
+use super::lines::{Lines, is_partway, is_unterminated};
 use super::weave::{Mark, Selection, Weave};
 use super::{Author, Form, Journal, Step, Version, Versions};
 use crate::error::Result;
@@ -95,14 +95,20 @@ impl<'a> Trace<'a> {
         self.outcome_after(author, usize::MAX)
     }
 
-    /// Whether `entry` is what `author`'s edits make of the file, now or at an earlier step.
+    /// Whether `entry` is what `author`'s edits make of the file, now or at an earlier step, or some hunks of that.
     pub fn has_made(&self, author: &Author, entry: Option<Entry>) -> Result<bool> {
         for step in (0..self.journal.steps.len()).rev() {
             if matches!(self.outcome_after(author, step)?, Outcome::Edited(draft) if draft.entry() == entry) {
                 return Ok(true);
             }
         }
-        Ok(false)
+        let (Some(entry), Outcome::Edited(whole)) = (entry, self.outcome(author)?) else { return Ok(false) };
+        let has_its_mode = [self.head, whole.entry()].iter().flatten().any(|side| side.mode == entry.mode);
+        let text = |entry: Option<Entry>| Draft::from(entry.map(Version::from)).text(self.versions);
+        Ok(match (text(self.head)?, text(Some(entry))?, whole.text(self.versions)?) {
+            (Some(base), Some(part), Some(whole)) => has_its_mode && is_partway(&base, &part, &whole),
+            _ => false,
+        })
     }
 
     /// Those whose edits make a difference to the file.

@@ -295,3 +295,20 @@ fn reviews_are_on_record_with_their_causes() {
     world.sh("tama reviews show $(git rev-parse --short HEAD)").succeeds().says("admitted");
     world.sh("tama reviews show nothing").is_refused("names no review");
 }
+
+#[test]
+fn a_session_may_stage_some_of_its_hunks_and_none_of_anothers() {
+    let world = world();
+    let a = world.session("a");
+    let first = numbered(40).replace("line 2\n", "first\n");
+    a.write("long.txt", first.replace("line 20\n", "").replace("line 30\n", "second\n")).succeeds();
+    world.write("long.txt", world.read("long.txt").replace("line 10\n", "").replace("line 39\n", "the operator's\n"));
+    for answers in ["y y n n n", "y n n n y"] {
+        a.sh(&format!("printf '%s\\n' {answers} | git add -p && git commit -m Mixed")).is_refused(BLOCKED);
+        world.git("reset -q");
+    }
+    a.sh("printf '%s\\n' y n n n n | git add -p && git commit -m First").succeeds();
+    assert_eq!(world.committed("long.txt"), first);
+    a.sh("tama commit -m Rest").succeeds();
+    assert_eq!(world.committed("long.txt"), first.replace("line 20\n", "").replace("line 30\n", "second\n"));
+}
