@@ -160,7 +160,12 @@ fn expect(intent: &mut Intent, directory: &Utf8Path, op: &GitOp) -> Result<()> {
                 }
             }
         }
-        GitOp::Restage { pathspecs } => watch.restaging.push(Incoming::Paths(folder, pathspecs.clone())),
+        GitOp::Restage { pathspecs } => {
+            let checkout = &intent.checkout;
+            let staged = checkout.staged(&checkout.shared_index(), checkout.head_tree()?).unwrap_or_default();
+            watch.staged = staged.into_iter().map(|change| (change.path, change.after)).collect();
+            watch.restaging.push(Incoming::Paths(folder, pathspecs.clone()));
+        }
         GitOp::Integrate { how, revisions, .. } => {
             watch.incoming.push(Incoming::Stopped);
             match how {

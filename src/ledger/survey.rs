@@ -49,7 +49,8 @@ impl Survey {
         for restaging in &watch.restaging {
             let paths = checkout.paths_brought_by(restaging)?;
             let staged = checkout.staged(&checkout.shared_index(), checkout.tree_of(head)?)?;
-            survey.restaged.extend(staged.into_iter().filter(|change| paths.contains(&change.path)));
+            let is_new = |change: &Change| watch.staged.get(&change.path) != Some(&change.after);
+            survey.restaged.extend(staged.into_iter().filter(|change| paths.contains(&change.path) && is_new(change)));
         }
         if let Some(tip) = head.filter(|_| head != watch.head) {
             if let Some(old) = watch.head.filter(|_| watch.habits.contains(&Habit::Resets)) {

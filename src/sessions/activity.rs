@@ -126,6 +126,8 @@ pub struct ShellWatch {
     pub incoming: Vec<Incoming>,
     /// Where the call changes the index and not the working files.
     pub restaging: Vec<Incoming>,
+    /// What was staged before such a call, and so is not its work.
+    pub staged: BTreeMap<RepoPath, Option<Entry>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

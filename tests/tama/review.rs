@@ -312,3 +312,14 @@ fn a_session_may_stage_some_of_its_hunks_and_none_of_anothers() {
     a.sh("tama commit -m Rest").succeeds();
     assert_eq!(world.committed("long.txt"), first.replace("line 20\n", "").replace("line 30\n", "second\n"));
 }
+
+#[test]
+fn what_was_staged_before_a_command_on_the_index_is_not_its_work() {
+    let world = world();
+    let b = world.session("b");
+    world.sh("echo staged > a.txt && git add a.txt && echo later > a.txt").succeeds();
+    b.sh("git rm --cached a.txt").is_refused("staged content");
+    b.write("b.txt", "B's\n").succeeds();
+    b.sh("tama commit -m Own").succeeds();
+    assert_eq!(world.last_commit(), ["b.txt"]);
+}
