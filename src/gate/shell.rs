@@ -146,6 +146,7 @@ fn expect(intent: &mut Intent, directory: &Utf8Path, op: &GitOp) -> Result<()> {
     let watch = intent.shell.get_or_insert_default();
     match op {
         GitOp::Unstash { stash } => {
+            watch.habits.insert(Habit::Unstashes);
             intent
                 .checkout
                 .paths_in_stash(stash)?

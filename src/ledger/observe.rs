@@ -10,7 +10,7 @@ use crate::edits::history::Recorded;
 use crate::edits::{Author, FileRecord, Form, Journal, Lost, Step, Trace, Version};
 use crate::error::Result;
 use crate::git::{Entry, RepoPath, Stamp, WorkingFile};
-use crate::sessions::{Certainty, Mishap, Notice, OpenCall, SessionId};
+use crate::sessions::{Certainty, Habit, Mishap, Notice, OpenCall, SessionId};
 use crate::text::now;
 
 #[derive(Debug, Clone, Copy)]
@@ -62,9 +62,14 @@ impl Ledger<'_> {
         let was_clean = journal.last() == head;
         if working != journal.last() {
             let (by, form) = writer.map_or_else(|| self.writer_of(path), |by| (by, Form::Edit));
+            // Whoever pops a stash brings back its maker's edits, where any other write is the writer's own.
+            let bringer = if self.unstashes(&by, path) { Author::Unowned } else { by.clone() };
             if working == head {
                 self.note_wipe(&mut record, &journal, &by, head_moved)?;
-            } else if let Some(returned) = was_clean.then(|| take_returned(&mut record, working, head, &by)).flatten() {
+            } else if let Some(returned) =
+                was_clean.then(|| take_returned(&mut record, working, head, &bringer)).flatten()
+            {
+                self.set_lease(path, None);
                 journal = returned;
             } else {
                 let after = file
@@ -173,6 +178,18 @@ impl Ledger<'_> {
             Some((Certainty::Formatted, call)) => ((&call.session).into(), Form::Presumed),
             Some((_, call)) => ((&call.session).into(), Form::Unasked),
         }
+    }
+
+    /// The open calls of `by` that may write `path`.
+    fn calls_on(&self, by: &Author, path: &RepoPath) -> impl Iterator<Item = &OpenCall> {
+        self.activity
+            .calls
+            .iter()
+            .filter(|call| by.session() == Some(&call.session) && call.evidence.of(path).is_some())
+    }
+
+    fn unstashes(&self, by: &Author, path: &RepoPath) -> bool {
+        self.calls_on(by, path).flat_map(|call| &call.shell).any(|watch| watch.habits.contains(&Habit::Unstashes))
     }
 
     /// Adds `step`, and tells those whose lines it touched.

@@ -137,6 +137,7 @@ pub enum Habit {
     Opaque,
     Commits,
     Resets,
+    Unstashes,
     Detaches,
 }
 

@@ -184,3 +184,15 @@ fn an_overwritten_line_comes_back_after_the_session_has_edited_on() {
     assert_eq!(world.committed("long.txt"), numbered(9).replace("line 2\n", "first\n").replace("line 8\n", "second\n"));
     assert_eq!(world.status(), "");
 }
+
+#[test]
+fn edits_that_another_session_pops_from_the_stash_are_still_their_authors() {
+    let world = world();
+    let (a, b) = (world.session("a"), world.session("b"));
+    a.write("a.txt", "A's\n").succeeds();
+    a.sh("git stash").succeeds();
+    b.sh("git stash; git stash pop").succeeds();
+    b.sh("git commit -am Mine").is_refused("a.txt: edits of session a");
+    assert_eq!(world.held_by("a"), ["a.txt"]);
+    a.sh("tama commit -m Mine").succeeds();
+}
