@@ -75,7 +75,10 @@ impl Ledger<'_> {
                 let after = file
                     .as_ref()
                     .map(|file| if self.lock.is_some() { versions.keep(file) } else { versions.name(file) });
-                record.lost.retain(|lost| Some(&lost.session) != by.session());
+                // Writing on gives wiped edits up, unless the call was made before the session could know.
+                let is_news =
+                    |lost: &Lost| !lost.discarded && self.calls_on(&by, path).any(|call| call.opened <= lost.at);
+                record.lost.retain(|lost| Some(&lost.session) != by.session() || is_news(lost));
                 self.add_step(path, &mut journal, Step::new(by, after.transpose()?, form))?;
                 if head_moved {
                     journal.follow(versions, head)?;

@@ -196,3 +196,15 @@ fn edits_that_another_session_pops_from_the_stash_are_still_their_authors() {
     assert_eq!(world.held_by("a"), ["a.txt"]);
     a.sh("tama commit -m Mine").succeeds();
 }
+
+#[test]
+fn a_write_made_before_the_session_heard_of_a_wipe_does_not_give_the_wiped_edits_up() {
+    let world = world();
+    let a = world.session("a");
+    a.edit("long.txt", "line 2\n", "earlier\n").succeeds();
+    world.git("checkout long.txt");
+    let told = a.sh("echo later >> long.txt");
+    a.sh(&told.says("wiped").offered("tama restore")).succeeds();
+    a.sh("tama commit -m Both").succeeds();
+    assert_eq!(world.committed("long.txt"), numbered(9).replace("line 2\n", "earlier\n") + "later\n");
+}
