@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::Ledger;
 use crate::edits::history::Recorded;
-use crate::edits::{Author, FileRecord, Form, Journal, Lost, Step, Trace, Version};
+use crate::edits::{Author, FileRecord, Form, Journal, Lost, Step, Trace, Version, Versions};
 use crate::error::Result;
 use crate::git::{Entry, RepoPath, Stamp, WorkingFile};
 use crate::sessions::{Certainty, Habit, Mishap, Notice, OpenCall, SessionId};
@@ -79,7 +79,16 @@ impl Ledger<'_> {
                 let is_news =
                     |lost: &Lost| !lost.discarded && self.calls_on(&by, path).any(|call| call.opened <= lost.at);
                 record.lost.retain(|lost| Some(&lost.session) != by.session() || is_news(lost));
-                self.add_step(path, &mut journal, Step::new(by, after.transpose()?, form))?;
+                let mut step = Step::new(by, after.transpose()?, form);
+                if was_clean
+                    && bringer == Author::Unowned
+                    && let Some(lost) = take_rebased(versions, &mut record, working, head)?
+                {
+                    step.via = lost.journal.coauthors_of(&lost.session).cloned().collect();
+                    step.by = Author::Session(lost.session);
+                    self.set_lease(path, None);
+                }
+                self.add_step(path, &mut journal, step)?;
                 if head_moved {
                     journal.follow(versions, head)?;
                 }
@@ -277,4 +286,19 @@ fn take_returned(record: &mut FileRecord, working: Option<Entry>, head: Option<E
     let journal = record.lost.iter().filter(is_theirs).find(|lost| is_back(lost))?.journal.clone();
     record.lost.retain(|lost| !is_back(lost));
     Some(journal)
+}
+
+/// The lost edits that are back on top of another HEAD, as after a stash, a pull and a pop.
+fn take_rebased(
+    versions: Versions<'_>,
+    record: &mut FileRecord,
+    working: Option<Entry>,
+    head: Option<Entry>,
+) -> Result<Option<Lost>> {
+    for (index, lost) in record.lost.iter().enumerate() {
+        if Trace::new(versions, &lost.journal, head)?.intended(&(&lost.session).into())?.entry() == working {
+            return Ok(Some(record.lost.remove(index)));
+        }
+    }
+    Ok(None)
 }

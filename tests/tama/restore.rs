@@ -208,3 +208,15 @@ fn a_write_made_before_the_session_heard_of_a_wipe_does_not_give_the_wiped_edits
     a.sh("tama commit -m Both").succeeds();
     assert_eq!(world.committed("long.txt"), numbered(9).replace("line 2\n", "earlier\n") + "later\n");
 }
+
+#[test]
+fn edits_that_were_stashed_and_popped_onto_a_newer_commit_are_still_the_sessions() {
+    let world = world();
+    let a = world.session("a");
+    a.edit("long.txt", "line 2\n", "A's\n").succeeds();
+    world.git("stash -q");
+    a.read("a.txt").says("wiped");
+    world.sh("echo pulled >> long.txt && git commit -qam Pulled && git stash pop").succeeds();
+    a.sh("tama commit -m Mine").succeeds();
+    assert_eq!(world.committed("long.txt"), numbered(9).replace("line 2\n", "A's\n") + "pulled\n");
+}
