@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::git::{Change, Oid, RepoPath};
 use crate::ledger::Ledger;
 use crate::sessions::{Hooked, SessionId, adopt_command};
-use crate::text::listed;
+use crate::text::{listed, shell_word};
 
 /// A refusal names no more files than this.
 const NAMED: usize = 30;
@@ -64,7 +64,7 @@ fn cause(ledger: &mut Ledger<'_>, session: &SessionId, path: &RepoPath) -> Resul
     if owners.is_empty() {
         return Ok(format!(
             "the staged version is one that no recorded edit made. Unstage it with: git restore --staged -- {}",
-            path.word()
+            shell_word(&path.pathspec())
         ));
     }
     let owners = owners.iter().map(|owner| ledger.whose(owner, &[path])).collect::<Result<Vec<_>>>()?;

@@ -323,3 +323,13 @@ fn what_was_staged_before_a_command_on_the_index_is_not_its_work() {
     b.sh("tama commit -m Own").succeeds();
     assert_eq!(world.last_commit(), ["b.txt"]);
 }
+
+#[test]
+fn the_command_that_unstages_a_stray_version_runs_from_any_folder() {
+    let world = World::with(&[("a.txt", "a\n"), ("sub/b.txt", "b\n")]);
+    let a = world.session("a");
+    world.sh("echo stray > a.txt && git add a.txt && echo a > a.txt").succeeds();
+    let unstage = a.sh("cd sub && git commit -m Stray").is_refused(BLOCKED).offered("git restore");
+    a.sh(&format!("cd sub && {unstage}")).succeeds();
+    assert_eq!(world.status(), "");
+}
