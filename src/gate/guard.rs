@@ -186,7 +186,7 @@ impl Guard<'_> {
         let (Some(base), Some(head)) = (self.checkout.resolve(base)?, self.checkout.head()?) else { return Ok(()) };
         let commits = self.checkout.commits_between(Some(base), head, COMMITS_ASKED)?;
         let mut ledger = self.ledger()?;
-        for (commit, maker) in commits.iter().zip(reviews::makers_of(self.checkout, &commits)?) {
+        for (commit, maker) in commits.iter().zip(reviews::owners_of(self.checkout, &commits)?) {
             let Some(maker) = maker.filter(|maker| maker != self.session) else { continue };
             if !keeps || ledger.runs(&maker)? {
                 let instead =

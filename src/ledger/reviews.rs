@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::git::{Checkout, Commit, Oid, RepoPath};
-use crate::sessions::{Caller, SessionId};
+use crate::sessions::{Caller, Session, SessionId};
 use crate::store::{self, log};
 use crate::text::now;
 
@@ -124,6 +124,12 @@ pub fn makers_of(checkout: &Checkout, commits: &[Commit]) -> Result<Vec<Option<S
     }
     let maker = |commit: &Commit| exact.get(&commit.id).or(copied[&identity(commit)].as_ref()).cloned().flatten();
     Ok(commits.iter().map(maker).collect())
+}
+
+/// The session that now goes on with the work of each commit's maker.
+pub fn owners_of(checkout: &Checkout, commits: &[Commit]) -> Result<Vec<Option<SessionId>>> {
+    let current = |maker: Option<SessionId>| maker.map(|maker| Session::current(checkout, &maker)).transpose();
+    makers_of(checkout, commits)?.into_iter().map(current).collect()
 }
 
 pub fn maker_of(checkout: &Checkout, commit: &Commit) -> Result<Option<SessionId>> {

@@ -102,7 +102,7 @@ fn changed_during(checkout: &Checkout, call: &OpenCall, path: &RepoPath) -> bool
 
 fn rewound(checkout: &Checkout, call: &OpenCall, old: Oid, new: Oid) -> Result<Vec<Change>> {
     let undone = checkout.commits_between(Some(new), old, COMMITS_PER_CALL)?;
-    let are_own = reviews::makers_of(checkout, &undone)?.iter().all(|maker| maker.as_ref() == Some(&call.session));
+    let are_own = reviews::owners_of(checkout, &undone)?.iter().all(|maker| maker.as_ref() == Some(&call.session));
     if !are_own || !checkout.is_ancestor(new, old)? {
         return Ok(Vec::new());
     }

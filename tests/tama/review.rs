@@ -333,3 +333,16 @@ fn the_command_that_unstages_a_stray_version_runs_from_any_folder() {
     a.sh(&format!("cd sub && {unstage}")).succeeds();
     assert_eq!(world.status(), "");
 }
+
+#[test]
+fn after_clear_the_new_session_may_redo_the_old_ones_commit() {
+    let world = world();
+    let mut session = world.session("old");
+    session.write("a.txt", "before the clear\n").succeeds();
+    session.sh("tama commit -m Draft").succeeds();
+    session.end("clear");
+    session.id = "new".into();
+    session.start("clear").succeeds();
+    session.sh("git reset --soft HEAD~").succeeds();
+    session.sh("git commit -m Final").succeeds();
+}
