@@ -65,12 +65,14 @@ pub fn adopt(env: &Env, paths: &[String], from: Option<&str>) -> Result<Adoption
     let named = place.paths(paths)?;
     let mut files = named.clone();
     let folders: Vec<String> =
-        named.iter().filter(|path| place.checkout.file(path).is_dir()).map(RepoPath::pathspec).collect();
+        named.iter().filter(|path| !place.checkout.file(path).is_file()).map(RepoPath::pathspec).collect();
     if !folders.is_empty() {
         let dirty =
             place.checkout.scan(Pathspecs { directory: &place.checkout.root, patterns: &folders }, Untracked::All)?;
         files.extend(dirty.into_iter().map(|dirty| dirty.path));
     }
+    files.sort();
+    files.dedup();
     let mut ledger = place.open()?;
     let mut adoption = Adoption { session: session.clone(), adopted: Vec::new(), handovers: Vec::new() };
     if let Some(from) = from {

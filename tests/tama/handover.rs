@@ -169,3 +169,12 @@ fn adoption_takes_all_of_an_ended_sessions_edits_and_never_a_running_ones() {
         ("A's too\n".into(), "Co-authored-by: a <a@tama.invalid>".into())
     );
 }
+
+#[test]
+fn a_folder_that_is_gone_can_be_adopted() {
+    let world = World::with(&[("old/one.txt", "1\n"), ("old/two.txt", "2\n")]);
+    let a = world.session("a");
+    world.sh("rm -r old").succeeds();
+    a.sh("tama session adopt --path old && tama commit -m Remove").succeeds();
+    assert_eq!(world.last_commit(), ["old/one.txt", "old/two.txt"]);
+}
