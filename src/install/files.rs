@@ -1,13 +1,14 @@
 //! Writes among files that are not tama's own.
 
 use std::fs::{self, Permissions};
+use std::io::ErrorKind::StorageFull;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::error::{Absent, Context, Result};
-use crate::store::writing;
+use crate::store::{beside, writing};
 
 pub const SCRIPT: u32 = 0o755;
 
@@ -24,10 +25,8 @@ pub fn is_present(path: &Utf8Path) -> bool {
 /// `mode` it keeps its own: settings can hold secrets.
 pub fn write(path: &Utf8Path, text: &str, mode: Option<u32>) -> Result<()> {
     let replace = || {
-        let folder = path.parent().unwrap_or(path);
-        fs::create_dir_all(folder)?;
         let kept = path.metadata().map(|found| found.permissions()).ok();
-        let mut staged = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+        let mut staged = beside(path, |staged| fs::File::create_new(staged))?;
         if let Some(permissions) = mode.map(Permissions::from_mode).or(kept) {
             staged.as_file().set_permissions(permissions)?;
         }
@@ -40,6 +39,13 @@ pub fn write(path: &Utf8Path, text: &str, mode: Option<u32>) -> Result<()> {
 
 pub fn rename(from: &Utf8Path, to: &Utf8Path) -> Result<()> {
     writing(to, fs::create_dir_all(to.parent().unwrap_or(to)).and_then(|()| fs::rename(from, to)))
+}
+
+/// Gives `from` the name `to` as well, so that it can be replaced without ever being absent.
+pub fn keep_as(from: &Utf8Path, to: &Utf8Path) -> Result<()> {
+    let linked = fs::create_dir_all(to.parent().unwrap_or(to)).and_then(|()| fs::hard_link(from, to));
+    // Not every file system has hard links.
+    linked.or_else(|error| if error.kind() == StorageFull { writing(to, Err(error)) } else { rename(from, to) })
 }
 
 pub fn link(path: &Utf8Path, target: &Utf8Path) -> Result<()> {

@@ -12,8 +12,6 @@ use crate::error::{Absent, Context, Error, Result};
 use crate::git::{Mode, RepoPath, resolve_folders};
 use crate::store;
 
-const STAGED: &str = ".tama-staged";
-
 impl Ledger<'_> {
     /// Makes the working file `draft`, as a step of `by`'s. Answers the version that it held, which is saved first.
     pub fn write_file(&mut self, path: &RepoPath, draft: &Draft, by: Author) -> Result<Option<String>> {
@@ -62,17 +60,11 @@ impl Ledger<'_> {
 
 /// Replaces `file` through a rename, keeping who may read it.
 fn put(file: &Utf8Path, mode: Mode, mut content: impl Read) -> io::Result<()> {
-    let folder = file.parent().unwrap_or(file);
-    fs::create_dir_all(folder)?;
-    let mut staging = tempfile::Builder::new();
-    // The lock makes this name the caller's alone, so one found there is left from a killed run.
-    fs::remove_file(folder.join(STAGED)).or_absent()?;
-    staging.prefix(STAGED).rand_bytes(0).permissions(Permissions::from_mode(0o666));
     if mode == Mode::Link {
         let target = io::read_to_string(content)?;
-        return Ok(staging.make_in(folder, |link| std::os::unix::fs::symlink(&target, link))?.persist(file)?);
+        return Ok(store::beside(file, |link| std::os::unix::fs::symlink(&target, link))?.persist(file)?);
     }
-    let mut staged = staging.tempfile_in(folder)?;
+    let mut staged = store::beside(file, |staged| File::create_new(staged))?;
     let old = file.symlink_metadata().or_absent()?.filter(fs::Metadata::is_file);
     let bits = old.map_or_else(|| staged.as_file().metadata(), Ok)?.permissions().mode() & 0o666;
     let executable = if mode == Mode::Executable { (bits & 0o444) >> 2 } else { 0 };

@@ -9,9 +9,11 @@ pub mod log;
 
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::path::Path;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use sha2::{Digest, Sha256};
+use tempfile::NamedTempFile;
 
 use crate::error::{Absent, Context, Error, Result};
 use crate::text::hex;
@@ -46,6 +48,15 @@ pub fn replace(path: &Utf8Path, bytes: &[u8], durability: Durability) -> Result<
         sync_folder_of(path, durability)
     };
     writing(path, write())
+}
+
+/// Makes the file that is to replace `path` among files that are not tama's. The caller's lock makes its
+/// name the caller's alone, so the next attempt takes away what a killed one left.
+pub fn beside<T>(path: &Utf8Path, make: impl Fn(&Path) -> io::Result<T>) -> io::Result<NamedTempFile<T>> {
+    let (folder, name) = (path.parent().unwrap_or(path), format!(".tama-{}", file_name(path.as_str())));
+    fs::create_dir_all(folder)?;
+    fs::remove_file(folder.join(&name)).or_absent()?;
+    tempfile::Builder::new().prefix(&name).rand_bytes(0).make_in(folder, make)
 }
 
 pub fn remove(path: &Utf8Path) -> Result<()> {

@@ -287,6 +287,6 @@ fn an_install() {
         lands(&world, &a, "A's\n");
         world.sh("tama uninstall").succeeds();
         assert!(world.read(".git/hooks/pre-commit").contains("echo own"));
-        assert_eq!(world.read(".claude/settings.local.json"), "{\"model\": \"mine\"}\n");
+        assert_eq!(world.sh("cat .claude/settings.local.json").json(), json!({"model": "mine"}));
     });
 }

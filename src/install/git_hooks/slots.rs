@@ -59,10 +59,8 @@ pub fn set(checkout: &Checkout, name: &str, script: Option<&str>, notes: &mut Ve
     }
     match script {
         Some(script) => {
-            if is_taken {
-                files::rename(&slot, &own)?;
-            }
-            files::write(&slot, &format!("{script}{}", appended(&slot).unwrap_or_default()), Some(files::SCRIPT))
+            let lines = if is_taken { files::keep_as(&slot, &own).map(|()| None)? } else { appended(&slot) };
+            files::write(&slot, &format!("{script}{}", lines.unwrap_or_default()), Some(files::SCRIPT))
         }
         None if files::is_present(&own) => files::rename(&own, &slot),
         None => Ok(()),
