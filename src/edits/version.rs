@@ -127,10 +127,7 @@ impl Versions<'_> {
         }
         let written = match (self.content(version)?, self.source(version)) {
             (Some(bytes), _) => Some(self.checkout.write_blob(&bytes)?),
-            (None, Some(source)) => {
-                let hash = ["hash-object", "-w", "--path", self.path.as_str(), "--", source.as_str()];
-                Some(self.checkout.git(hash).text()?.parse()?)
-            }
+            (None, Some(source)) => Some(self.checkout.hash_large(self.path, &source, true)?),
             (None, None) => None,
         };
         if written == Some(blob) { Ok(()) } else { Err(self.not_kept()) }

@@ -82,7 +82,7 @@ impl Checkout {
         }
         let mode = self.mode_of(&status, head)?;
         if status.len() > IN_MEMORY_LIMIT {
-            let blob = self.git(["hash-object", "--", path.as_str()]).text()?.parse()?;
+            let blob = self.hash_large(path, &file, false)?;
             return Ok(Some(WorkingFile { entry: Entry { mode, blob }, bytes: None }));
         }
         let Some(bytes) = fs::read(&file).or_absent().cannot("read", path)? else { return Ok(None) };
@@ -95,6 +95,14 @@ impl Checkout {
             }
         }
         Ok(Some(WorkingFile { entry: Entry { mode, blob }, bytes: Some(bytes) }))
+    }
+
+    /// The blob that `file` would be at `path`, which is also written if it `is_kept`.
+    pub fn hash_large(&self, path: &RepoPath, file: &Utf8Path, is_kept: bool) -> Result<Oid> {
+        // Git reads a file past this size a piece at a time, and maps a smaller one whole.
+        let threshold = format!("core.bigFileThreshold={IN_MEMORY_LIMIT}");
+        let hash = ["-c", &threshold, "hash-object"].into_iter().chain(is_kept.then_some("-w"));
+        self.git(hash.chain(["--path", path.as_str(), "--", file.as_str()])).text()?.parse()
     }
 
     fn mode_of(&self, status: &Metadata, head: Option<Entry>) -> Result<Mode> {

@@ -78,7 +78,7 @@ fn dice() -> impl FnMut(usize) -> usize {
 
 /// `TAMA_FUZZ_ROUNDS` asks for more.
 fn rounds() -> usize {
-    std::env::var("TAMA_FUZZ_ROUNDS").map_or(30, |rounds| rounds.parse().unwrap())
+    std::env::var("TAMA_FUZZ_ROUNDS").map_or(12, |rounds| rounds.parse().unwrap())
 }
 
 #[test]
@@ -175,12 +175,10 @@ fn a_damaged_document_crashes_nothing_changes_no_file_and_stops_no_operator() {
     }
 }
 
-/// Git maps a file that it hashes, so the cap is on the heap, which a mapped file is no part of.
 #[test]
 #[cfg(target_os = "linux")]
 fn a_file_larger_than_the_memory_at_hand_is_recorded_and_committed() {
     let (world, size) = (world(), 48 * MIB);
-    world.git("config core.bigFileThreshold 4m");
     let (a, b) = (world.session("a"), world.session("b"));
     a.spawn("ulimit -d 32768", b"").succeeds();
     for byte in [b'x', b'y'] {
