@@ -15,7 +15,7 @@ pub fn event(env: &Env, json: &Value) -> serde_json::Result<Event> {
     let payload = Payload::deserialize(json)?;
     let kind = match payload.hook_event_name.as_str() {
         // One daemon hosts every terminal's sessions, so no event tells which one `/clear` replaced.
-        "SessionStart" => Kind::Start(Start::Alongside),
+        "SessionStart" | "SubagentStart" => Kind::Start(Start::Alongside),
         "PreToolUse" => Kind::Before(Call { follows_edits: true, ..payload.call(work(env, &payload)) }),
         "PostToolUse" => {
             // A patch that came through the shell is the only end of that shell call.

@@ -18,6 +18,8 @@ fn delegates_fails_ends_resumes_and_crashes(name: &'static str) {
         json!({"write": "a.txt", "content": "sub-agent's\n"}),
         json!({"shell": "echo sub-agent > new.txt"}),
     ]);
+    // Gemini CLI tells of no sub-agent's start.
+    assert!(name == "gemini" || agent.sub_agent_was_briefed("echo sub-agent"));
     agent.sh("tama commit -m Delegated").succeeds();
     assert_eq!((world.last_commit(), world.status()), (vec!["a.txt".into(), "new.txt".into()], String::new()));
 

@@ -31,6 +31,7 @@ pub struct Agent {
     answers: RefCell<Lines<BufReader<ChildStdout>>>,
     requests: RefCell<Lines<BufReader<File>>>,
     heard: RefCell<BTreeSet<String>>,
+    dump: PathBuf,
     log: NamedTempFile,
 }
 
@@ -65,7 +66,7 @@ impl Agent {
         let rustfmt = world.sh("printf RUSTFMT=%s \"$(rustup which rustfmt || command -v rustfmt)\"").stdout;
         let mut drive = world.command(project().join("tests/rig/drive"));
         drive.env("AGENTS_DIR", agents_folder()).args([name, "-", "--timeout", "900", "--env", &rustfmt]);
-        drive.arg("--home").arg(&world.home).arg("--cwd").arg(&world.repo).arg("--dump").arg(dump);
+        drive.arg("--home").arg(&world.home).arg("--cwd").arg(&world.repo).arg("--dump").arg(&dump);
         drive.arg("--path").arg(Path::new(TAMA).parent().unwrap());
         drive.args(arguments.iter().map(|argument| format!("--arg={argument}")));
         let mut drive =
@@ -77,6 +78,7 @@ impl Agent {
             requests: BufReader::new(requests).lines().into(),
             heard: RefCell::default(),
             drive: drive.into(),
+            dump,
             log,
         }
     }
@@ -176,6 +178,12 @@ impl Agent {
         for _ in 0..=steps.len() {
             self.answer().succeeds();
         }
+    }
+
+    /// Whether a sub-agent's model read the opening note. Its requests lack the session's first call.
+    pub fn sub_agent_was_briefed(&self, sub_agents_call: &str) -> bool {
+        let is_sub_agents = |request: &&str| request.contains(sub_agents_call) && !request.contains(STATUS);
+        std::fs::read_to_string(&self.dump).unwrap().lines().filter(is_sub_agents).any(|sent| sent.contains(OPENING))
     }
 
     /// Ends the turn, and with it the session.
