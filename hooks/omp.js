@@ -23,8 +23,17 @@ import { ask } from "./ask.js";
  * @property {(message: object, options: object) => void} sendMessage
  */
 
+/**
+ * The process's first session, while it has no transcript by which its sub-agents could be told.
+ * OMP may load this module anew for each of them, so the process itself keeps it.
+ * @type {{host?: Host, unsaved?: string}}
+ */
+const first = Reflect.get(globalThis, Symbol.for("tama")) ?? {};
+Reflect.set(globalThis, Symbol.for("tama"), first);
+
 /** @param {Host} pi */
 export default function tama(pi) {
+  first.host ??= pi;
   const project = process.cwd();
   /**
    * What tama told while no result was there to carry it.
@@ -43,6 +52,8 @@ export default function tama(pi) {
    * @param {Context} ctx
    */
   async function send({ type, toolName, toolCallId, input, details, reason }, ctx) {
+    const [sessionId, sessionFile] = [ctx.sessionManager.getSessionId(), ctx.sessionManager.getSessionFile()];
+    if (first.host === pi) first.unsaved = sessionFile ? undefined : sessionId;
     const reply = await ask("omp", {
       event: {
         type,
@@ -56,8 +67,9 @@ export default function tama(pi) {
         project,
         previewed,
         cwd: ctx.cwd,
-        sessionId: ctx.sessionManager.getSessionId(),
-        sessionFile: ctx.sessionManager.getSessionFile(),
+        sessionId,
+        sessionFile,
+        unsavedRoot: first.host === pi ? undefined : first.unsaved,
         jobs: { running: ctx.getAsyncJobSnapshot?.()?.running.map(({ id }) => ({ id })) ?? [] },
       },
     });

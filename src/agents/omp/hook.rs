@@ -40,6 +40,8 @@ struct Context {
     cwd: Option<Utf8PathBuf>,
     session_id: String,
     session_file: Option<Utf8PathBuf>,
+    /// The root of a sub-agent under `--no-session`.
+    unsaved_root: Option<String>,
     jobs: Option<Jobs>,
     /// The files of the `ast_edit` that waits to be applied.
     #[serde(default)]
@@ -58,7 +60,7 @@ struct Job {
 
 pub fn event(env: &Env, json: &Value) -> serde_json::Result<Event> {
     let Payload { event, ctx } = Payload::deserialize(json)?;
-    let root = ctx.session_file.as_deref().and_then(root_session);
+    let root = ctx.unsaved_root.or_else(|| root_session(ctx.session_file.as_deref()?));
     let key = event.tool_call_id.clone().unwrap_or_default();
     let kind = match event.r#type.as_str() {
         "session_start" => Kind::Start(Start::Alongside),

@@ -149,3 +149,30 @@ fn an_agent_started_from_anothers_shell_is_judged_as_itself() {
     nested.succeeds().says(&format!("outer.txt is leased to session {}", outer.id));
     assert_eq!((world.last_commit(), world.status()), (vec!["inner.txt".into()], "?? outer.txt\n".into()));
 }
+
+#[test]
+#[ignore = "needs the agents"]
+fn omps_sub_agent_acts_as_a_session_that_keeps_no_transcript() {
+    let world = World::for_agents(&[]);
+    let omp = world.agent_with("omp", &["--no-session"]);
+    omp.write("a.txt", "parent's\n").succeeds();
+    omp.delegate(&[json!({"write": "a.txt", "content": "sub-agent's\n"})]);
+    omp.sh("tama commit -m Delegated").succeeds();
+    assert_eq!(world.committed("a.txt"), "sub-agent's\n");
+}
+
+#[test]
+#[ignore = "needs the agents, bubblewrap and socat"]
+fn in_claudes_sandbox_a_commit_is_reviewed_and_scored() {
+    let world = World::for_agents(&[("a.txt", "a\n"), ("b.txt", "b\n")]);
+    world.write(world.home.join(".claude/settings.json"), json!({"sandbox": {"enabled": true}}).to_string());
+    let (other, claude) = (world.session("other"), world.agent("claude"));
+    claude.sh("touch ~/probe").is_refused("Read-only");
+    other.write("b.txt", "other's\n").succeeds();
+    claude.sh("echo one > a.txt && git commit -am Swept").is_refused("b.txt: edits of session other").omits("ended");
+    claude.sh("git commit -m Plain a.txt").succeeds().omits("no evidence");
+    claude.write("a.rs", crate::standing::UGLY).succeeds();
+    claude.sh("tama try -- cat a.rs b.txt && tama commit -m Own").succeeds().omits("other's").omits("no evidence");
+    assert_eq!((world.last_commit(), world.status()), (vec!["a.rs".into()], " M b.txt\n".into()));
+    assert_eq!(crate::standing::points(&world, &claude.id), (2, 0));
+}
