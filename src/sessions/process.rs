@@ -15,12 +15,12 @@ impl Process {
     }
 
     pub fn current() -> Option<Self> {
-        Self::with_pid(std::process::id()).map(|(process, _)| process)
+        Self::with_pid(system::own_pid()?).map(|(process, _)| process)
     }
 
     /// The processes above this one, nearest first.
     pub fn ancestors() -> impl Iterator<Item = Self> {
-        let mut pid = std::os::unix::process::parent_id();
+        let mut pid = system::own_pid().and_then(Self::with_pid).map_or(0, |(_, parent)| parent);
         std::iter::from_fn(move || {
             let (process, parent) = Self::with_pid(pid).filter(|_| pid != 0)?;
             pid = parent;
@@ -40,6 +40,12 @@ impl Process {
 #[cfg(target_os = "linux")]
 mod system {
     use std::io::Read;
+
+    /// Claude Code's sandbox numbers its processes anew below the `/proc` that it shows, so `getpid`
+    /// and `getppid` would name strangers there.
+    pub fn own_pid() -> Option<u32> {
+        std::fs::read_link("/proc/self").ok()?.to_str()?.parse().ok()
+    }
 
     /// One read of `/proc`, where sysinfo makes several and rounds the start to whole seconds.
     pub fn start_and_parent(pid: u32) -> Option<(u64, u32)> {
@@ -62,6 +68,10 @@ mod system {
 #[cfg(not(target_os = "linux"))]
 mod system {
     use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
+
+    pub fn own_pid() -> Option<u32> {
+        Some(std::process::id())
+    }
 
     fn inspect<T>(pid: u32, what: ProcessRefreshKind, read: impl FnOnce(&sysinfo::Process) -> T) -> Option<T> {
         let (mut system, pid) = (System::new(), Pid::from_u32(pid));
