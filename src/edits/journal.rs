@@ -229,6 +229,13 @@ pub struct Lost {
     pub at: Timestamp,
 }
 
+impl Lost {
+    /// Whether a file that turns into these edits unasked has them back. All removals look alike.
+    pub fn may_return_as(&self, working: Option<Entry>) -> bool {
+        working.is_some() || !self.discarded
+    }
+}
+
 /// All that is recorded of one path in one worktree.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct FileRecord {

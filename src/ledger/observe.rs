@@ -281,7 +281,8 @@ impl Ledger<'_> {
 
 /// The journal of lost edits that are back exactly as they were, as after `git stash pop`.
 fn take_returned(record: &mut FileRecord, working: Option<Entry>, head: Option<Entry>, by: &Author) -> Option<Journal> {
-    let is_back = |lost: &Lost| lost.journal.last() == working && lost.journal.head == head;
+    let is_back =
+        |lost: &Lost| lost.journal.last() == working && lost.journal.head == head && lost.may_return_as(working);
     let is_theirs = |lost: &&Lost| by.session().is_none_or(|session| lost.session == *session);
     let journal = record.lost.iter().filter(is_theirs).find(|lost| is_back(lost))?.journal.clone();
     record.lost.retain(|lost| !is_back(lost));
@@ -295,7 +296,7 @@ fn take_rebased(
     working: Option<Entry>,
     head: Option<Entry>,
 ) -> Result<Option<Lost>> {
-    for (index, lost) in record.lost.iter().enumerate() {
+    for (index, lost) in record.lost.iter().enumerate().filter(|(_, lost)| lost.may_return_as(working)) {
         if Trace::new(versions, &lost.journal, head)?.intended(&(&lost.session).into())?.entry() == working {
             return Ok(Some(record.lost.remove(index)));
         }

@@ -220,3 +220,15 @@ fn edits_that_were_stashed_and_popped_onto_a_newer_commit_are_still_the_sessions
     a.sh("tama commit -m Mine").succeeds();
     assert_eq!(world.committed("long.txt"), numbered(9).replace("line 2\n", "A's\n") + "pulled\n");
 }
+
+#[test]
+fn a_removal_that_the_session_took_back_does_not_claim_the_operators() {
+    let world = world();
+    let a = world.session("a");
+    a.sh("rm long.txt").succeeds();
+    a.sh("git checkout long.txt").succeeds();
+    world.sh("rm long.txt").succeeds();
+    a.write("a.txt", "A's\n").succeeds();
+    a.sh("tama commit -m Own").succeeds();
+    assert_eq!(world.last_commit(), ["a.txt"]);
+}
