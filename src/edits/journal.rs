@@ -224,7 +224,7 @@ pub struct Lost {
     pub session: SessionId,
     /// As it was just before.
     pub journal: Journal,
-    /// The session discarded them itself, so nothing waits for their return.
+    /// The session discarded them, or a commit overruled them, so nothing waits for their return.
     pub discarded: bool,
     pub at: Timestamp,
 }
@@ -270,6 +270,12 @@ impl FileRecord {
 
     pub fn has_edits_of(&self, session: &SessionId) -> bool {
         self.journal.as_ref().is_some_and(|journal| journal.has_edits_of(session))
+    }
+
+    /// Keeps `journal` as what `session` has lost from the file, in place of any earlier loss.
+    pub fn lose(&mut self, session: &SessionId, journal: &Journal, discarded: bool) {
+        self.lost.retain(|lost| lost.session != *session);
+        self.lost.push(Lost { session: session.clone(), journal: journal.clone(), discarded, at: Timestamp::now() });
     }
 
     pub fn lost_by(&self, session: &SessionId) -> Option<&Lost> {

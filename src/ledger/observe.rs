@@ -3,11 +3,9 @@
 //! Every change is found here, whoever looks first, and is put to its author by the calls that are
 //! open at that moment. A call's hooks only make sure that someone looks as it begins and as it ends.
 
-use jiff::Timestamp;
-
 use super::Ledger;
 use crate::edits::history::Recorded;
-use crate::edits::{Author, FileRecord, Form, Journal, Lost, Step, Trace, Version, Versions};
+use crate::edits::{Author, FileRecord, Form, Journal, Lost, Outcome, Step, Trace, Version, Versions};
 use crate::error::Result;
 use crate::git::{Entry, RepoPath, Stamp, WorkingFile};
 use crate::sessions::{Certainty, Habit, Mishap, Notice, OpenCall, SessionId};
@@ -56,7 +54,7 @@ impl Ledger<'_> {
         let mut journal = record.journal.take().filter(|_| !is_ignored).unwrap_or_else(|| Journal::at(head));
         let head_moved = journal.head != head;
         if head_moved {
-            journal.follow(versions, head)?;
+            follow(versions, &mut record, &mut journal, head)?;
         }
         self.settle_lease(path, &journal);
         let was_clean = journal.last() == head;
@@ -247,13 +245,7 @@ impl Ledger<'_> {
             let discarded = owner == *by;
             // A session that changed its file and committed it in one go has lost nothing.
             let Some(session) = owner.session().filter(|_| !(discarded && head_moved)) else { continue };
-            record.lost.retain(|lost| lost.session != *session);
-            record.lost.push(Lost {
-                session: session.clone(),
-                journal: journal.clone(),
-                discarded,
-                at: Timestamp::now(),
-            });
+            record.lose(session, journal, discarded);
             if !discarded {
                 self.notify(session, Notice::File(Mishap::Wiped, path.clone()))?;
             }
@@ -277,6 +269,18 @@ impl Ledger<'_> {
         self.lease_to_sole_author(path)?;
         self.observe(path).map(drop)
     }
+}
+
+/// Follows HEAD. Edits that a commit has written over for good hold nobody up, and come back on request.
+fn follow(versions: Versions<'_>, record: &mut FileRecord, journal: &mut Journal, head: Option<Entry>) -> Result<()> {
+    let before = journal.clone();
+    journal.follow(versions, head)?;
+    for session in before.sessions().filter(|session| !journal.has_edits_of(session)) {
+        if let Outcome::Displaced(_) = Trace::new(versions, &before, before.head)?.outcome(&session.into())? {
+            record.lose(session, &before, true);
+        }
+    }
+    Ok(())
 }
 
 /// The journal of lost edits that are back exactly as they were, as after `git stash pop`.

@@ -232,3 +232,17 @@ fn a_removal_that_the_session_took_back_does_not_claim_the_operators() {
     a.sh("tama commit -m Own").succeeds();
     assert_eq!(world.last_commit(), ["a.txt"]);
 }
+
+#[test]
+fn lines_that_the_operator_wrote_over_and_committed_come_back_only_when_asked_for() {
+    let world = world();
+    let a = world.session("a");
+    a.edit("long.txt", "line 2\n", "A's\n").succeeds();
+    world.write("long.txt", numbered(9) + "the operator's\n");
+    world.git("commit -qam Over");
+    let told = a.write("a.txt", "other work\n");
+    a.sh("tama commit -m Other").succeeds();
+    a.sh(&told.offered("tama restore")).succeeds();
+    a.sh("tama commit -m Back").succeeds();
+    assert_eq!(world.committed("long.txt"), numbered(9).replace("line 2\n", "A's\n") + "the operator's\n");
+}
