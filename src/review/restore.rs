@@ -127,10 +127,11 @@ fn plan(ledger: &mut Ledger<'_>, path: &RepoPath, session: &SessionId) -> Result
         via: journal.coauthors_of(session).cloned().collect(),
     };
     if lost.is_none() {
-        if displaced_by == Some([Author::Unowned].into()) && !versions.checkout.marks(path)?.shared {
+        let keeps_both = seen.working.is_some() && versions.checkout.marks(path)?.shared;
+        if displaced_by == Some([Author::Unowned].into()) && !keeps_both {
             // Taking an unowned change back is no edit of the session's, which would tie it to those lines.
             plan.by = Author::Unowned;
-        } else if let Some(draft) = trace.mended(&author)? {
+        } else if let Some(draft) = trace.mended(&author)?.filter(|_| seen.working.is_some()) {
             return Ok(Some(Plan { draft, ..plan }));
         }
     }

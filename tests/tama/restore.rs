@@ -246,3 +246,19 @@ fn lines_that_the_operator_wrote_over_and_committed_come_back_only_when_asked_fo
     a.sh("tama commit -m Back").succeeds();
     assert_eq!(world.committed("long.txt"), numbered(9).replace("line 2\n", "A's\n") + "the operator's\n");
 }
+
+#[test]
+fn a_removed_shared_file_comes_back_whole() {
+    let world = World::with(&[("log.md", "one\ntwo\n"), (".gitattributes", "log.md tama-shared\n")]);
+    let (a, b) = (world.session("a"), world.session("b"));
+    a.edit("log.md", "one\n", "one\nA's\n").succeeds();
+    b.edit("log.md", "two\n", "two\nB's\n").succeeds();
+    world.sh("rm log.md").succeeds();
+    a.sh("tama restore").succeeds();
+    b.sh("tama restore").succeeds();
+    assert_eq!(world.read("log.md"), "one\nA's\ntwo\nB's\n");
+    b.sh("tama commit -m B").succeeds();
+    assert_eq!(world.committed("log.md"), "one\ntwo\nB's\n");
+    a.sh("tama commit -m A").succeeds();
+    assert_eq!(world.status(), "");
+}
