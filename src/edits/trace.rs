@@ -174,7 +174,7 @@ impl<'a> Trace<'a> {
                 }
                 let draft = self.draft(woven, &selection.lines)?;
                 if matches!(draft, Some(Draft::Composed(..))) {
-                    selection.entangled_with.extend(self.remover_before(author));
+                    selection.entangled_with.extend(self.builds_on(author));
                 }
                 match draft {
                     Some(draft) if selection.entangled_with.is_empty() => draft,
@@ -188,11 +188,18 @@ impl<'a> Trace<'a> {
         Ok(if draft.entry() == self.head { Outcome::Unchanged } else { Outcome::Edited(draft) })
     }
 
-    /// Who had removed HEAD's file when `author` wrote it anew. The new lines do not add to the old.
-    fn remover_before(&self, author: &Author) -> Option<&'a Author> {
-        let mut pairs = self.journal.steps.windows(2).filter(|pair| pair.iter().all(Step::is_open));
-        let found = pairs.find(|pair| pair[0].after.is_none() && pair[0].by != *author && pair[1].by == *author);
-        found.filter(|_| self.head.is_some()).map(|pair| &pair[0].by)
+    /// Whose change `author`'s lines make no sense without: an unowned creation of the file, or anyone's
+    /// removal of it, after which new lines do not add to HEAD's.
+    fn builds_on(&self, author: &Author) -> Option<&'a Author> {
+        let steps = &self.journal.steps;
+        let found = match self.head {
+            None => steps.iter().find(|step| step.is_open()).filter(|step| step.by == Author::Unowned),
+            Some(_) => {
+                let mut pairs = steps.windows(2).filter(|pair| pair.iter().all(Step::is_open));
+                pairs.find(|pair| pair[0].after.is_none() && pair[1].by == *author).map(|pair| &pair[0])
+            }
+        };
+        found.map(|step| &step.by).filter(|by| *by != author)
     }
 
     /// `None` when the lines spell no file, as two different binaries do not.

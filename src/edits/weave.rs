@@ -65,6 +65,9 @@ impl<'a> Weave<'a> {
 
     /// Weaves in the step that left `text`. What `formatting` does to a line is its owner's doing.
     pub fn apply(&mut self, text: &[Token], mark: Mark<'a>, formatting: bool) {
+        // The first line says that the file exists, so formatting a new file is its creator's doing.
+        let creator = self.lines.first().and_then(|line| line.added).filter(|_| formatting);
+        let mark = creator.map_or(mark, |creator| Mark { step: mark.step, ..creator });
         let author = mark.author;
         // Putting back what someone else took from the author, or what the author took from someone else.
         let may_return = |line: &Line<'_>| {

@@ -227,3 +227,24 @@ fn a_file_written_anew_after_someone_removed_it_is_not_joined_to_the_old_one() {
     a.sh("tama commit -m New").succeeds();
     assert_eq!(world.committed("f.txt"), "new\n");
 }
+
+#[test]
+fn a_line_added_to_an_unowned_new_file_is_not_committed_as_the_whole_file() {
+    let world = world();
+    let a = world.session("a");
+    world.write("generated.txt", "one\ntwo\n");
+    a.edit("generated.txt", "one\n", "one\nA's\n").succeeds();
+    a.sh(&a.sh("tama commit -m New").is_refused("generated.txt").offered("tama session adopt")).succeeds();
+    a.sh("tama commit -m New").succeeds();
+    assert_eq!(world.committed("generated.txt"), "one\nA's\ntwo\n");
+}
+
+#[test]
+fn formatting_an_unowned_new_file_gives_the_session_no_part_in_it() {
+    let world = World::with(&[MANIFEST, ("src/lib.rs", "fn one() {}\n"), (".gitignore", "Cargo.lock\n")]);
+    let a = world.session("a");
+    a.edit("src/lib.rs", "one", "two").succeeds();
+    world.write("src/main.rs", "use b::B;\nuse c::C;\nuse a::{Z,A};\n\nfn main() {}\n");
+    a.sh("cargo fmt && tama commit -m Two").succeeds();
+    assert_eq!(world.last_commit(), ["src/lib.rs"]);
+}
