@@ -184,6 +184,16 @@ impl Journal {
         Ok(())
     }
 
+    /// Where HEAD has moved and the file has not gone along, as after `git reset`, what lies between
+    /// HEAD and the first step becomes an unowned change.
+    pub fn rebase(&mut self, versions: Versions<'_>) -> Result<()> {
+        if self.steps.iter().all(|step| step.landed.is_empty()) && Trace::new(versions, self, self.head)?.strays() {
+            let base = std::mem::replace(&mut self.base, self.head.map(Version::from));
+            self.steps.insert(0, Step::new(Author::Unowned, base, Form::Edit));
+        }
+        Ok(())
+    }
+
     /// Closes the steps of those whose edits come to nothing.
     pub fn close_idle(&mut self, versions: Versions<'_>) -> Result<()> {
         let owners = Trace::new(versions, self, self.head)?.owners()?;

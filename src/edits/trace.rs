@@ -80,6 +80,7 @@ struct Woven<'a> {
     head: Vec<Token>,
     /// Whether HEAD is the base with the landed steps.
     exact: bool,
+    strays: bool,
 }
 
 impl<'a> Trace<'a> {
@@ -120,6 +121,11 @@ impl<'a> Trace<'a> {
             }
         }
         Ok(owners)
+    }
+
+    /// Whether the file differs from HEAD in ways that no step accounts for.
+    pub fn strays(&self) -> bool {
+        self.woven.as_ref().is_some_and(|woven| woven.strays)
     }
 
     /// Whether the newest step changed or removed a line that `author` added.
@@ -238,10 +244,8 @@ impl<'a> Woven<'a> {
         let mut weave = Self::weave(journal, &spelling);
         weave.land(|mark| is_landed(journal, mark));
         let exact = spelling.same(weave.head(), &head);
-        if !exact {
-            weave.align(&head);
-        }
-        Ok(Self { spelling, weave, head, exact })
+        let strays = !exact && weave.align(&head);
+        Ok(Self { spelling, weave, head, exact, strays })
     }
 
     fn weave(journal: &'a Journal, spelling: &Spelling) -> Weave<'a> {

@@ -136,13 +136,17 @@ impl<'a> Weave<'a> {
     }
 
     /// Finds the lines of a HEAD that no choice of edits makes, as after a partial commit or a pull.
-    pub fn align(&mut self, head: &[Token]) {
+    /// Answers whether it differs from the file in ways that no step accounts for.
+    pub fn align(&mut self, head: &[Token]) -> bool {
         let placement = self.place(head, None, |_| true);
+        let strays =
+            !placement.fresh.is_empty() || placement.left.iter().any(|(line, _)| self.lines[*line].added.is_none());
         self.lines.iter_mut().for_each(|line| line.in_head = line.removed.is_none());
         placement.left.iter().for_each(|(line, _)| self.lines[*line].in_head = false);
         placement.returned.iter().for_each(|line| self.lines[*line].in_head = true);
         let removed = Some(Mark { step: 0, author: &Author::Unowned });
         self.insert(placement.fresh, |text, _| Line { text, added: None, removed, in_head: true });
+        strays
     }
 
     /// HEAD, plus the lines that `author` added, less those it removed, through step `last`. Lines that

@@ -92,6 +92,9 @@ impl Ledger<'_> {
                 }
             }
         }
+        if head_moved && working != head {
+            journal.rebase(versions)?;
+        }
         // A write in the tick in which the file was read could leave its stamp as it was.
         let is_settled = |stamp: &Stamp| self.locked_at.is_some_and(|locked| stamp.changed() < locked);
         journal.seen = stamp.filter(|stamp| stamp.size() > WORTH_A_STAMP && is_settled(stamp));

@@ -248,3 +248,30 @@ fn formatting_an_unowned_new_file_gives_the_session_no_part_in_it() {
     a.sh("cargo fmt && tama commit -m Two").succeeds();
     assert_eq!(world.last_commit(), ["src/lib.rs"]);
 }
+
+#[test]
+fn a_commit_that_the_operator_undoes_under_a_sessions_edits_becomes_an_unowned_change() {
+    let world = world();
+    let a = world.session("a");
+    operator_edits(&world, "long.txt", "line 2\n", "undone\n");
+    world.git("commit -qam Undone");
+    a.edit("long.txt", "line 8\n", "A's\n").succeeds();
+    world.git("reset -q HEAD~");
+    a.sh("git checkout long.txt").is_refused("no recorded session made");
+    a.edit("long.txt", "undone\n", "redone\n").succeeds();
+    a.sh(&a.sh("tama commit -m Again").is_refused("long.txt").offered("tama session adopt")).succeeds();
+    a.sh("tama commit -m Again").succeeds();
+    assert_eq!(world.committed("long.txt"), numbered(9).replace("line 2\n", "redone\n").replace("line 8\n", "A's\n"));
+}
+
+#[test]
+fn a_pull_with_autostash_by_the_operator_leaves_the_sessions_edits_its_own() {
+    let world = world();
+    world.sh("git checkout -qb up && sed -i.bak 's/line 1/pulled/;/line 3/d' long.txt && rm *.bak").succeeds();
+    world.sh("git commit -qam Up && git checkout -q main").succeeds();
+    let a = world.session("a");
+    a.edit("long.txt", "line 8\n", "A's\n").succeeds();
+    world.git("merge -q --autostash up");
+    a.edit("long.txt", "pulled\n", "changed\n").succeeds();
+    a.sh("git commit -am Mine").succeeds();
+}
