@@ -128,7 +128,9 @@ impl Ledger<'_> {
             let seen = self.observe(&change.path)?;
             let blob = |entry: Option<crate::git::Entry>| entry.map(|entry| entry.blob);
             if change.after != seen.working
-                && (blob(change.after) != blob(seen.working) || blob(change.after) == blob(seen.head))
+                && (blob(change.after) != blob(seen.working)
+                    || blob(change.after) == blob(seen.head)
+                    || self.has_made(&change.path, &call.session, seen.working)?)
             {
                 self.file_mut(&change.path)?.restaged = Some((call.session.clone(), change.after));
                 self.index(&change.path, None, [])?;

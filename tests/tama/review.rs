@@ -346,3 +346,12 @@ fn after_clear_the_new_session_may_redo_the_old_ones_commit() {
     session.sh("git reset --soft HEAD~").succeeds();
     session.sh("git commit -m Final").succeeds();
 }
+
+#[test]
+fn a_session_may_make_its_new_file_executable_in_the_index() {
+    let world = world();
+    let a = world.session("a");
+    a.write("run", "echo\n").succeeds();
+    a.sh("git add --chmod=+x run && git commit -m Run").succeeds();
+    assert!(world.git("ls-tree HEAD run").starts_with("100755"));
+}
