@@ -86,7 +86,7 @@ fn codex_is_registered_in_its_other_file_when_the_first_is_tracked() {
     world.install_copy("--agent codex");
     world.sh("tama install --agent codex").succeeds();
     let edited = world.read(".codex/config.toml");
-    assert!(edited.starts_with("# mine\r\nmodel  =  'x'\r\n") && edited.matches("hook codex").count() == 7, "{edited}");
+    assert!(edited.starts_with("# mine\r\nmodel  =  'x'\r\n") && edited.matches("hook codex").count() == 8, "{edited}");
     assert_eq!(world.status(), "");
     world.sh("tama uninstall").succeeds();
     world.is_as(&before);

@@ -46,7 +46,8 @@ fn no_line_is_lost_or_committed_by_another_and_the_operator_only_passes_on_a_cra
     }
 
     let refusal = codex.edit("cli.txt", "usage", "usage\n--quiet");
-    codex.begin_shell(&refusal.is_refused("edit-lease: BLOCKED").offered("tama session wait"), false);
+    let wait = refusal.is_refused("edit-lease: BLOCKED").offered("tama session wait");
+    codex.begin_shell(&format!("{wait} --timeout 150"), false);
     claude.read("cli.txt").says(&format!("session {} asks for cli.txt", codex.id));
     claude.sh("sh check.sh").is_refused("unfinished parser");
     claude.sh("git stash").is_refused("tama try");
