@@ -28,7 +28,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     let folder = env::var("OUT_DIR")?;
     for (name, archives) in LIBRARIES {
-        let Some(paths) = archives.iter().map(|archive| found(archive)).collect::<Option<Vec<_>>>() else { return Ok(()) };
+        let Some(paths) = archives.iter().map(|archive| found(archive)).collect::<Option<Vec<_>>>() else {
+            return Ok(());
+        };
         fs::write(format!("{folder}/lib{name}.so"), format!("GROUP(\"{}\")\n", paths.join("\" \"")))?;
     }
     println!("cargo::rustc-link-arg-bins=-L{folder}");

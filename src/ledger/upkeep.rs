@@ -1,6 +1,6 @@
 //! Forgetting what is old, and finding what is damaged.
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use jiff::{SignedDuration, Timestamp};
 use serde::de::DeserializeOwned;
 
@@ -34,7 +34,7 @@ pub fn tidy(checkout: &Checkout, sight: Sight) -> Result<()> {
     ledger.save()?;
     let _lock = lock(checkout)?;
     for file in document::paths_in(&Session::folder(checkout))? {
-        let is_old = |file: &camino::Utf8Path| Stamp::of(file).is_none_or(|stamp| stamp.changed() < horizon);
+        let is_old = |file: &Utf8Path| Stamp::of(file).is_none_or(|stamp| stamp.changed() < horizon);
         let pulse = file.with_extension("pulse");
         if is_old(&file)
             && is_old(&pulse)
@@ -48,9 +48,9 @@ pub fn tidy(checkout: &Checkout, sight: Sight) -> Result<()> {
 
 /// Every state file of the checkout that cannot be read, with the cause.
 pub fn damaged(checkout: &Checkout) -> Vec<(Utf8PathBuf, Error)> {
-    fn documents<T: DeserializeOwned>(folder: Utf8PathBuf) -> Vec<(Utf8PathBuf, Result<()>)> {
+    fn documents<T>(folder: Utf8PathBuf, read: fn(&Utf8Path) -> Result<T>) -> Vec<(Utf8PathBuf, Result<()>)> {
         match document::paths_in(&folder) {
-            Ok(paths) => paths.into_iter().map(|path| (path.clone(), document::read::<T>(&path).map(drop))).collect(),
+            Ok(paths) => paths.into_iter().map(|path| (path.clone(), read(&path).map(drop))).collect(),
             Err(error) => vec![(folder, Err(error))],
         }
     }
@@ -61,10 +61,10 @@ pub fn damaged(checkout: &Checkout) -> Vec<(Utf8PathBuf, Error)> {
     }
     let checked = [
         vec![(Register::path(checkout), Register::read(checkout).map(drop))],
-        documents::<Activity>(Activity::folder(checkout)),
-        documents::<Session>(Session::folder(checkout)),
-        documents::<Host>(Host::folder(checkout)),
-        documents::<FileRecord>(FileRecord::folder(checkout)),
+        documents(Activity::folder(checkout), Activity::read_at),
+        documents(Session::folder(checkout), document::read::<Session>),
+        documents(Host::folder(checkout), document::read::<Host>),
+        documents(FileRecord::folder(checkout), document::read::<FileRecord>),
         entries::<Passing>(Register::settled_path(checkout)),
         entries::<Review>(reviews::location(checkout)),
         entries::<Recorded>(history::location(checkout)),

@@ -74,7 +74,7 @@ fn act(place: &Place<'_>, git: Process, hook: Hook<'_>) -> Result<Vec<String>> {
         Hook::Committed(new) => match underway()?.filter(|_| is_tamas) {
             // `tama commit` does the rest itself, unless it was killed.
             Some(commit) if commit.process.is_alive() => Ok(Vec::new()),
-            _ => committed(place, &checkout.commit(new)?),
+            _ => Ok(committed(place, &checkout.commit(new)?)),
         },
     }
 }
@@ -205,24 +205,41 @@ fn pass(place: &Place<'_>, commit: &Commit, changes: &[Change]) -> Result<Vec<St
     }
 }
 
-fn committed(place: &Place<'_>, commit: &Commit) -> Result<Vec<String>> {
-    let checkout = &place.checkout;
-    underway::recover(checkout, place.caller.sight())?;
-    let mut ledger = Ledger::open(checkout, place.caller.sight())?;
+/// The books are brought up to date while the formatters run.
+fn committed(place: &Place<'_>, commit: &Commit) -> Vec<String> {
+    let (env, caller) = (place.env, &place.caller);
+    // An open repository cannot pass to another thread.
+    let books = || Checkout::of_git_hook(env)?.map_or(Ok(()), |checkout| note_commit(&checkout, caller, commit));
+    let outcomes = match caller {
+        Caller::Session { id, agent, .. } => std::thread::scope(|scope| {
+            let books = scope.spawn(books);
+            let score = standing::score_commit(env, &place.checkout, id, *agent, commit);
+            [
+                Some(score.map_or_else(|error| error.to_string(), |score| score.to_string())),
+                trouble(books.join().expect("it returns its errors")),
+            ]
+        }),
+        _ => [None, trouble(note_commit(&place.checkout, caller, commit))],
+    };
+    outcomes.into_iter().flatten().map(|line| format!("tama: {line}")).collect()
+}
+
+fn trouble(outcome: Result<()>) -> Option<String> {
+    outcome.err().map(|error| error.to_string())
+}
+
+fn note_commit(checkout: &Checkout, caller: &Caller, commit: &Commit) -> Result<()> {
+    underway::recover(checkout, caller.sight())?;
+    let mut ledger = Ledger::open(checkout, caller.sight())?;
     for Change { path, .. } in checkout.changes_of(commit)? {
         if FileRecord::location(checkout, &path).exists() {
             ledger.observe(&path)?;
         }
     }
-    let own = ledger.activity.calls.iter_mut().filter(|call| Some(&call.session) == place.caller.id());
+    let own = ledger.activity.calls.iter_mut().filter(|call| Some(&call.session) == caller.id());
     own.filter_map(|call| call.shell.as_mut()).for_each(|watch| watch.head = Some(commit.id));
     ledger.save()?;
-    let mut said = Vec::new();
-    if let Caller::Session { id, agent, .. } = &place.caller {
-        said.push(format!("tama: {}", standing::score_commit(place.env, checkout, id, *agent, commit)?));
-    }
-    said.extend(ledger::tidy(checkout, place.caller.sight()).err().map(|error| format!("tama: {error}")));
-    Ok(said)
+    ledger::tidy(checkout, caller.sight())
 }
 
 /// Names the sessions whose handed-over edits are staged.

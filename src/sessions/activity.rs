@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -28,7 +28,15 @@ impl Activity {
     }
 
     pub fn read(checkout: &Checkout) -> Result<Self> {
-        Ok(document::read(&Self::path(checkout))?.unwrap_or_default())
+        Self::read_at(&Self::path(checkout))
+    }
+
+    /// A power failure can leave the file empty, and then nothing is under way any more.
+    pub fn read_at(path: &Utf8Path) -> Result<Self> {
+        let is_empty = || path.metadata().is_ok_and(|status| status.len() == 0);
+        document::read(path)
+            .or_else(|error| if is_empty() { Ok(None) } else { Err(error) })
+            .map(Option::unwrap_or_default)
     }
 }
 

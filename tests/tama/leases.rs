@@ -308,3 +308,12 @@ fn a_session_is_told_at_its_start_how_to_commit() {
     assert_eq!(session.read("a.txt").text(), "");
     Session::new(&world, "hot-reloaded", &world.repo).read("a.txt").says("this checkout is shared");
 }
+
+#[test]
+fn open_calls_that_a_power_failure_left_empty_are_no_damage() {
+    let world = world();
+    world.session("first").write("a.txt", "first's\n").succeeds();
+    world.sh("for file in .git/tama/activity/*.json; do test -s $file && : > $file; done").succeeds();
+    world.session("second").write("a.txt", "x").is_refused(LEASED);
+    world.sh("tama doctor").omits("activity");
+}
