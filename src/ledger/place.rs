@@ -57,7 +57,14 @@ impl<'a> Place<'a> {
         );
         let readings = readings.iter().take(if is_rooted { 3 } else { 2 }).flatten();
         let paths: Vec<RepoPath> = readings.filter_map(|file| checkout.path_of(file)).collect();
-        let recorded = paths.iter().find(|path| FileRecord::location(checkout, path).exists());
+        let differs = |path: &RepoPath| -> Result<bool> {
+            let head = checkout.entry(checkout.head_tree()?, path)?;
+            Ok(checkout.working_file(path, head)?.map(|file| file.entry) != head)
+        };
+        let is_ambiguous = paths.iter().any(|path| *path != paths[0]);
+        let changed = paths.iter().find(|path| {
+            FileRecord::location(checkout, path).exists() || (is_ambiguous && differs(path).unwrap_or(false))
+        });
         let existing = || paths.iter().find(|path| checkout.file(path).symlink_metadata().is_ok());
         let outside = || {
             Error::refused(format!(
@@ -66,7 +73,7 @@ impl<'a> Place<'a> {
                 printable(checkout.root.as_str())
             ))
         };
-        recorded.or_else(existing).or(paths.first()).cloned().ok_or_else(outside)
+        changed.or_else(existing).or(paths.first()).cloned().ok_or_else(outside)
     }
 
     pub fn paths(&self, typed: &[String]) -> Result<Vec<RepoPath>> {

@@ -178,3 +178,14 @@ fn a_folder_that_is_gone_can_be_adopted() {
     a.sh("tama session adopt --path old && tama commit -m Remove").succeeds();
     assert_eq!(world.last_commit(), ["old/one.txt", "old/two.txt"]);
 }
+
+#[test]
+fn a_name_that_two_folders_have_means_the_file_that_is_changed() {
+    let world = World::with(&[("notes.md", "top\n"), ("sub/notes.md", "inner\n")]);
+    let a = world.session("a");
+    world.write("notes.md", "top\nfirst\n");
+    a.sh("cd sub && tama session adopt --path notes.md").succeeds().says("of notes.md");
+    world.write("notes.md", "top\nfirst\nthe operator's\n");
+    world.write("sub/notes.md", "generated\n");
+    a.sh("cd sub && tama session adopt --path notes.md").succeeds().says("of sub/notes.md");
+}
