@@ -139,15 +139,16 @@ fn plan(ledger: &mut Ledger<'_>, path: &RepoPath, session: &SessionId) -> Result
     let working = Draft::from(live.map_or(seen.head.map(Version::from), |live| live.before(live.steps.len()).cloned()));
     if let (Some(entry), Some(base), Some(now), Some(intended)) =
         (plan.draft.entry(), base.text(versions)?, working.text(versions)?, plan.draft.text(versions)?)
-        && seen.working.is_some()
+        && let Some(working) = seen.working
         && seen.working != journal.head
     {
         let edits::Merged { text, overlapped } = match plan.by {
             Author::Unowned => edits::Merged { text: edits::reinstate(&base, &intended, &now), overlapped: false },
             Author::Session(_) => edits::merge(&base, &now, &intended),
         };
-        if text != intended {
-            plan.draft = Draft::Composed(Entry { blob: versions.checkout.hash_blob(&text)?, ..entry }, text);
+        let mode = if journal.head.is_some_and(|head| head.mode == entry.mode) { working.mode } else { entry.mode };
+        if text != intended || mode != entry.mode {
+            plan.draft = Draft::Composed(Entry { blob: versions.checkout.hash_blob(&text)?, mode }, text);
         }
         plan.overlapped = overlapped;
     }

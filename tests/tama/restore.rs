@@ -262,3 +262,15 @@ fn a_removed_shared_file_comes_back_whole() {
     a.sh("tama commit -m A").succeeds();
     assert_eq!(world.status(), "");
 }
+
+#[test]
+fn a_restore_keeps_a_mode_that_was_committed_since() {
+    let world = world();
+    let a = world.session("a");
+    a.edit("long.txt", "line 2\n", "A's\n").succeeds();
+    world.git("checkout long.txt");
+    a.read("a.txt").says("wiped");
+    world.sh("chmod +x long.txt && git commit -qam Executable").succeeds();
+    a.sh("tama restore && tama commit -m Two").succeeds();
+    assert!(world.git("ls-tree HEAD long.txt").starts_with("100755"));
+}
