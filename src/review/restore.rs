@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::git::{Entry, RepoPath};
 use crate::leases;
 use crate::ledger::{Ledger, Place};
-use crate::sessions::SessionId;
+use crate::sessions::{Mishap, Notice, SessionId};
 use crate::store::log;
 use crate::text::printable;
 
@@ -88,6 +88,9 @@ pub fn restore(env: &Env, session: Option<&str>, paths: &[String], version: Opti
     let mut restored = Vec::new();
     for (path, Plan { draft, by, overlapped, via, .. }) in plans {
         restored.push(Restored { overlapped, ..put_back(&mut ledger, &path, &draft, by)? });
+        if place.caller.id() == Some(&session) {
+            ledger.session(&session)?.notices.retain(|notice| *notice != Notice::File(Mishap::Changed, path.clone()));
+        }
         let record = ledger.file_mut(&path)?;
         record.lost.retain(|lost| lost.session != session);
         let step = record.journal.as_mut().and_then(|journal| journal.steps.last_mut());

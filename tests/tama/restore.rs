@@ -274,3 +274,12 @@ fn a_restore_keeps_a_mode_that_was_committed_since() {
     a.sh("tama restore && tama commit -m Two").succeeds();
     assert!(world.git("ls-tree HEAD long.txt").starts_with("100755"));
 }
+
+#[test]
+fn a_session_is_not_told_of_its_own_restore_as_of_a_strangers_change() {
+    let world = world();
+    let a = world.session("a");
+    a.edit("long.txt", "line 2\n", "A's\n").succeeds();
+    world.write("long.txt", numbered(9) + "the operator's\n");
+    a.sh("tama restore").succeeds().omits("changed outside");
+}
