@@ -145,6 +145,9 @@ fn expect(intent: &mut Intent, directory: &Utf8Path, op: &GitOp) -> Result<()> {
         matches!(intent.git.last(), Some((_, GitOp::Discard { pathspecs })) if pathspecs.is_empty());
     let watch = intent.shell.get_or_insert_default();
     match op {
+        // This pops what the call itself stashed. Had there been nothing to stash, it pops someone else's.
+        GitOp::Unstash { stash }
+            if stash == "stash@{0}" && intent.git.iter().any(|(_, op)| matches!(op, GitOp::Stash { .. })) => {}
         GitOp::Unstash { stash } => {
             watch.habits.insert(Habit::Unstashes);
             intent

@@ -191,7 +191,7 @@ fn edits_that_another_session_pops_from_the_stash_are_still_their_authors() {
     let (a, b) = (world.session("a"), world.session("b"));
     a.write("a.txt", "A's\n").succeeds();
     a.sh("git stash").succeeds();
-    b.sh("git stash; git stash pop").succeeds();
+    b.sh("git stash pop").succeeds();
     b.sh("git commit -am Mine").is_refused("a.txt: edits of session a");
     assert_eq!(world.held_by("a"), ["a.txt"]);
     a.sh("tama commit -m Mine").succeeds();

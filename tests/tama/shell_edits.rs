@@ -271,3 +271,13 @@ fn a_session_whose_work_was_wiped_is_told_and_gets_it_back() {
     world.sh("test -x new.txt").succeeds();
     holds_and_commits(&world, &agent, &["a.txt", "b.txt", "new.txt"]);
 }
+
+#[test]
+fn a_pop_that_follows_an_empty_stash_does_not_claim_the_operators_stash() {
+    let world = World::with(&[("a.txt", "a\n")]);
+    let a = world.session("a");
+    world.sh("echo \"the operator's\" >> a.txt && git stash").succeeds();
+    a.write("new.txt", "A's\n").succeeds();
+    a.sh("git stash; git stash pop; tama commit -m Own").succeeds();
+    assert_eq!(world.last_commit(), ["new.txt"]);
+}
