@@ -1,9 +1,10 @@
 //! Reads what open calls have written, and closes them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::Ledger;
 use super::survey::{Depth, Survey};
+use crate::edits::Author;
 use crate::error::Result;
 use crate::git::{Checkout, IN_MEMORY_LIMIT, RepoPath, Stamp};
 use crate::sessions::{Activity, Certainty, Mishap, Notice, OpenCall, Phase, SessionId, Sight};
@@ -118,6 +119,7 @@ impl Ledger<'_> {
         let (covered, others): (Vec<_>, Vec<_>) =
             survey.touched.iter().partition(|path| call.evidence.of(path).is_some());
         let paths: BTreeSet<&RepoPath> = call.evidence.files.keys().chain(covered).collect();
+        self.disown_carried(call, &paths)?;
         for path in paths {
             hidden |= self.observe(path)?.hidden;
         }
@@ -142,6 +144,27 @@ impl Ledger<'_> {
             }
         }
         Ok(hidden)
+    }
+
+    /// An unowned new file that was only carried along in a moved folder stays unowned.
+    fn disown_carried(&mut self, call: &OpenCall, paths: &BTreeSet<&RepoPath>) -> Result<()> {
+        let unnamed = paths.iter().filter(|path| call.evidence.of(path) == Some(Certainty::Presumed));
+        let (present, gone): (Vec<&RepoPath>, Vec<_>) =
+            unnamed.partition(|path| Stamp::of(&self.checkout.file(path)).is_some());
+        let mut strays = HashSet::new();
+        for path in gone {
+            let journal = self.file(path)?.journal.as_ref();
+            let stray = journal.filter(|journal| journal.head.is_none() && journal.sessions().next().is_none());
+            strays.extend(stray.map(|journal| (path.as_path().file_name(), journal.last())));
+        }
+        for path in present.into_iter().filter(|_| !strays.is_empty()) {
+            let working = self.checkout.working_file(path, None)?.map(|file| file.entry);
+            if strays.contains(&(path.as_path().file_name(), working)) {
+                self.observe_as(path, Some(Author::Unowned))?;
+                self.notify(&call.session, Notice::File(Mishap::Unowned, path.clone()))?;
+            }
+        }
+        Ok(())
     }
 
     /// Keeps no version of the file, and does not read a large one.

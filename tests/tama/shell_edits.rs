@@ -281,3 +281,13 @@ fn a_pop_that_follows_an_empty_stash_does_not_claim_the_operators_stash() {
     a.sh("git stash; git stash pop; tama commit -m Own").succeeds();
     assert_eq!(world.last_commit(), ["new.txt"]);
 }
+
+#[test]
+fn the_operators_new_file_in_a_moved_folder_stays_unowned() {
+    let world = World::with(&[("old/a.txt", "a\n")]);
+    let a = world.session("a");
+    world.write("old/notes.txt", "the operator's\n");
+    a.sh("git mv old new").succeeds().says("tama session adopt --path new/notes.txt");
+    a.sh("tama commit -m Move").succeeds();
+    assert_eq!(world.last_commit(), ["new/a.txt", "old/a.txt"]);
+}
