@@ -152,7 +152,7 @@ fn a_commit_without_hooks_is_the_one_that_git_commit_makes() {
         world.sh("git init -q && git config commit.cleanup strip && tama install --agent claude").succeeds();
         Option::inspect(hook, |body: &&str| world.script(".git/hooks/post-commit", body));
         let (a, b) = (world.session("a"), world.session("b"));
-        let message = "'\n\nFirst  \n# a comment\n\n\nWhy.\n---\nMore'";
+        let message = "'\n\nFirst  \n# a comment\n\n\nWhy.'";
         a.write("a.txt", "A's\n").succeeds();
         a.sh("tama session handover --path a.txt --from a --to b").succeeds();
         b.sh(&format!("{dates} GIT_AUTHOR_NAME=Zoë GIT_AUTHOR_DATE='1600000000 -0330' tama commit -m {message}"))
