@@ -6,6 +6,7 @@
 
 pub mod calls;
 mod holding;
+mod losses;
 mod observe;
 mod owners;
 mod place;

@@ -4,8 +4,9 @@
 //! open at that moment. A call's hooks only make sure that someone looks as it begins and as it ends.
 
 use super::Ledger;
+use super::losses::{follow, take_rebased, take_returned};
 use crate::edits::history::Recorded;
-use crate::edits::{Author, FileRecord, Form, Journal, Lost, Outcome, Step, Trace, Version, Versions};
+use crate::edits::{Author, FileRecord, Form, Journal, Lost, Step, Trace, Version};
 use crate::error::Result;
 use crate::git::{Entry, RepoPath, Stamp, WorkingFile};
 use crate::sessions::{Certainty, Habit, Mishap, Notice, OpenCall, SessionId};
@@ -272,41 +273,4 @@ impl Ledger<'_> {
         self.lease_to_sole_author(path)?;
         self.observe(path).map(drop)
     }
-}
-
-/// Follows HEAD. Edits that a commit has written over for good hold nobody up, and come back on request.
-fn follow(versions: Versions<'_>, record: &mut FileRecord, journal: &mut Journal, head: Option<Entry>) -> Result<()> {
-    let before = journal.clone();
-    journal.follow(versions, head)?;
-    for session in before.sessions().filter(|session| !journal.has_edits_of(session)) {
-        if let Outcome::Displaced(_) = Trace::new(versions, &before, before.head)?.outcome(&session.into())? {
-            record.lose(session, &before, true);
-        }
-    }
-    Ok(())
-}
-
-/// The journal of lost edits that are back exactly as they were, as after `git stash pop`.
-fn take_returned(record: &mut FileRecord, working: Option<Entry>, head: Option<Entry>, by: &Author) -> Option<Journal> {
-    let is_back =
-        |lost: &Lost| lost.journal.last() == working && lost.journal.head == head && lost.may_return_as(working);
-    let is_theirs = |lost: &&Lost| by.session().is_none_or(|session| lost.session == *session);
-    let journal = record.lost.iter().filter(is_theirs).find(|lost| is_back(lost))?.journal.clone();
-    record.lost.retain(|lost| !is_back(lost));
-    Some(journal)
-}
-
-/// The lost edits that are back on top of another HEAD, as after a stash, a pull and a pop.
-fn take_rebased(
-    versions: Versions<'_>,
-    record: &mut FileRecord,
-    working: Option<Entry>,
-    head: Option<Entry>,
-) -> Result<Option<Lost>> {
-    for (index, lost) in record.lost.iter().enumerate().filter(|(_, lost)| lost.may_return_as(working)) {
-        if Trace::new(versions, &lost.journal, head)?.intended(&(&lost.session).into())?.entry() == working {
-            return Ok(Some(record.lost.remove(index)));
-        }
-    }
-    Ok(None)
 }
