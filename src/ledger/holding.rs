@@ -137,7 +137,7 @@ impl Ledger<'_> {
     /// The commits under way whose own hooks may hide files.
     pub fn hooked_commits(&self) -> impl Iterator<Item = (&OpenCommit, &Hooked)> {
         let hooked = self.activity.commits.iter().filter_map(|commit| Some((commit, commit.hooked.as_ref()?)));
-        hooked.filter(|(commit, _)| self.sight.may_live(commit.process))
+        hooked.filter(|(commit, _)| commit.may_live(self.sight))
     }
 
     /// Passes `from`'s edits of a file just observed, with its lease, to `to`.

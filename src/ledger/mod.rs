@@ -44,7 +44,7 @@ pub fn lock(checkout: &Checkout) -> Result<Lock> {
 pub struct Ledger<'a> {
     pub checkout: &'a Checkout,
     pub activity: Activity,
-    sight: Sight,
+    pub sight: Sight,
     /// `None` for a view, whose changes stay in memory.
     lock: Option<Lock>,
     /// The file system's time when the lock was taken.
@@ -125,7 +125,7 @@ impl<'a> Ledger<'a> {
             return Ok(());
         }
         let sight = self.sight;
-        self.activity.commits.retain(|commit| commit.private.is_some() || sight.may_live(commit.process));
+        self.activity.commits.retain(|commit| commit.private.is_some() || commit.may_live(sight));
         self.write_changes()?;
         if self.finish_handovers()? { self.write_changes() } else { Ok(()) }
     }

@@ -31,13 +31,13 @@ pub fn is_private_index(index: &Utf8Path) -> bool {
 /// The commits that go on beside this process, rather than around it.
 pub fn rivals(activity: &Activity) -> impl Iterator<Item = &OpenCommit> {
     let is_ours = |process| Process::current().into_iter().chain(Process::ancestors()).any(|ours| ours == process);
-    activity.commits.iter().filter(move |commit| commit.process.is_alive() && !is_ours(commit.process))
+    activity.commits.iter().filter(move |commit| commit.may_live(Sight::Clear) && !is_ours(commit.process))
 }
 
 fn note<'l>(ledger: &'l mut Ledger<'_>, process: Process) -> &'l mut OpenCommit {
-    let commits = &mut ledger.activity.commits;
+    let (sandboxed, commits) = (ledger.sight == Sight::Sandboxed, &mut ledger.activity.commits);
     let at = commits.iter().position(|commit| commit.process == process).unwrap_or_else(|| {
-        commits.push(OpenCommit { process, started: Timestamp::now(), hooked: None, private: None });
+        commits.push(OpenCommit { process, sandboxed, started: Timestamp::now(), hooked: None, private: None });
         commits.len() - 1
     });
     &mut commits[at]
@@ -143,7 +143,7 @@ pub fn ready(mut ledger: Ledger<'_>, process: Process, private: Private, commit:
 /// Finishes what a `tama commit` that was killed left undone.
 pub fn recover(checkout: &Checkout, sight: Sight) -> Result<()> {
     let commits = Activity::read(checkout)?.commits;
-    let mut killed = commits.iter().filter(|commit| commit.private.is_some() && !sight.may_live(commit.process));
+    let mut killed = commits.iter().filter(|commit| commit.private.is_some() && !commit.may_live(sight));
     killed.try_for_each(|commit| end(checkout, sight, commit.process))
 }
 

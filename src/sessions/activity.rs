@@ -6,7 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Process, SessionId};
+use super::{Process, SessionId, Sight};
 use crate::error::Result;
 use crate::git::{Checkout, Entry, Incoming, Oid, RepoPath};
 use crate::store::{self, document};
@@ -153,11 +153,18 @@ pub enum Habit {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct OpenCommit {
     pub process: Process,
+    pub sandboxed: bool,
     pub started: Timestamp,
     /// Present when the user's own hooks run, since those may hide or change files.
     pub hooked: Option<Hooked>,
     /// What `tama commit` is committing from an index of its own; the shared one has yet to follow.
     pub private: Option<Private>,
+}
+
+impl OpenCommit {
+    pub fn may_live(&self, sight: Sight) -> bool {
+        sight.may_live(self.process) || (self.sandboxed && self.process.is_alive_in_a_sandbox())
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

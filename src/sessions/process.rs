@@ -32,6 +32,11 @@ impl Process {
         Self::with_pid(self.pid).is_some_and(|(found, _)| found == self)
     }
 
+    /// Whether a process that was noted inside a sandbox, under the sandbox's own numbering, still runs.
+    pub fn is_alive_in_a_sandbox(self) -> bool {
+        system::nested_as(self.pid, |outer| Self::with_pid(outer).is_some_and(|(found, _)| found.start == self.start))
+    }
+
     pub fn arguments(self) -> Vec<String> {
         system::arguments(self.pid).unwrap_or_default()
     }
@@ -59,6 +64,16 @@ mod system {
         Some((fields.nth(17)?.parse().ok()?, parent))
     }
 
+    /// Whether a `likely` process has the number `pid` in some pid namespace.
+    pub fn nested_as(pid: u32, likely: impl Fn(u32) -> bool) -> bool {
+        let all = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+        let outer = all.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).filter(|outer| likely(*outer));
+        outer.filter_map(|outer: u32| std::fs::read_to_string(format!("/proc/{outer}/status")).ok()).any(|status| {
+            let numbers = status.lines().find_map(|line| line.strip_prefix("NSpid:")).unwrap_or_default();
+            numbers.split_whitespace().any(|number| number.parse() == Ok(pid))
+        })
+    }
+
     pub fn arguments(pid: u32) -> Option<Vec<String>> {
         let line = std::fs::read(format!("/proc/{pid}/cmdline")).ok()?;
         Some(String::from_utf8_lossy(&line).split_terminator('\0').map(str::to_owned).collect())
@@ -71,6 +86,11 @@ mod system {
 
     pub fn own_pid() -> Option<u32> {
         Some(std::process::id())
+    }
+
+    /// Sandboxes here do not number processes anew.
+    pub fn nested_as(pid: u32, likely: impl Fn(u32) -> bool) -> bool {
+        likely(pid)
     }
 
     fn inspect<T>(pid: u32, what: ProcessRefreshKind, read: impl FnOnce(&sysinfo::Process) -> T) -> Option<T> {

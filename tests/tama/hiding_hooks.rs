@@ -194,3 +194,23 @@ fn pre_commit_before_and_after() {
 fn lint_staged_before_and_after() {
     [true, false].into_iter().for_each(|comes_first| is_safe_with(Tool::LintStaged, comes_first));
 }
+
+#[test]
+#[ignore = "needs unshare"]
+fn a_commit_inside_a_sandbox_is_seen_from_outside_to_hide_files() {
+    let world = world(Tool::Shell, true);
+    let (mut committer, holder, other) = (world.session("committer"), world.session("holder"), world.session("other"));
+    holder.write("held.txt", "the holder's\n").succeeds();
+    for commit in COMMITS {
+        committer.write("own.txt", format!("{commit}\n")).succeeds();
+        let sandboxed = format!("unshare -rpf --mount-proc sh -c {}", quoted(commit));
+        let outcome;
+        (committer, outcome) = during(&world, committer, &sandboxed, || {
+            assert_eq!(world.read("held.txt"), "held\n");
+            hears_nothing(&holder);
+            world.sh("tama session leases").says("held.txt  held by holder");
+        });
+        outcome.succeeds();
+    }
+    other.write("held.txt", "x").is_refused("leased to session holder");
+}
