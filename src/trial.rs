@@ -5,20 +5,26 @@ use std::os::unix::process::ExitStatusExt;
 use crate::env::Env;
 use crate::error::{Context, Error, Result};
 use crate::git::{REPOSITORY_VARIABLES, WrittenTree, resolve_links};
-use crate::ledger::Place;
+use crate::ledger::{self, Place};
 use crate::review::Proposal;
 use crate::store;
 use crate::text::printable;
 
 /// Answers the command's exit status, as a shell would report it. With `clean`, it runs on HEAD alone.
 pub fn run(env: &Env, session: Option<&str>, clean: bool, command: &[String]) -> Result<u8> {
-    let place = Place::here(env)?;
+    let mut place = Place::here(env)?;
+    // A sandbox that keeps the Git folder read-only is no reason to run a command outside of it.
+    let is_barred = ledger::lock(&place.checkout).is_err();
+    if is_barred {
+        place.checkout = place.checkout.with_objects_in(WrittenTree::folder(&place.checkout)?.join("objects"))?;
+    }
+    let propose = if is_barred { Proposal::viewed } else { Proposal::of };
     let checkout = &place.checkout;
     let (program, arguments) = command.split_first().ok_or_else(|| Error::usage("there is no command to try"))?;
     let tree = if clean {
         checkout.head_tree()?
     } else {
-        Proposal::of(&place, &place.session(session)?, &[])?.whole("try")?.tree(checkout)?
+        propose(&place, &place.session(session)?, &[])?.whole("try")?.tree(checkout)?
     };
     // One tree serves a caller's baselines and its own edits alike, so both share one warm build.
     let name = format!("try-{}", &store::file_name(&place.caller.name())[..12]);

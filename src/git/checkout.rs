@@ -32,6 +32,8 @@ pub struct Checkout {
     pub git_dir: Utf8PathBuf,
     pub common_dir: Utf8PathBuf,
     pub worktree: WorktreeId,
+    /// Where new objects go, when not among the repository's own.
+    objects: Option<Utf8PathBuf>,
     /// Opened on first use: it reads Git's configuration, which most hook calls never need.
     repository: OnceCell<gix::Repository>,
 }
@@ -96,7 +98,7 @@ impl Checkout {
             }
         };
         let worktree = WorktreeId(worktree.to_owned());
-        Ok(Self { root: root.to_owned(), git_dir, common_dir, worktree, repository: OnceCell::new() })
+        Ok(Self { root: root.to_owned(), git_dir, common_dir, worktree, objects: None, repository: OnceCell::new() })
     }
 
     /// Where tama keeps everything but the lease register.
@@ -136,7 +138,20 @@ impl Checkout {
 
     /// A `git` command that runs in this checkout's root.
     pub fn git<S: AsRef<str>>(&self, args: impl IntoIterator<Item = S>) -> Git {
-        Git::new(&self.root, args)
+        self.git_in(&self.root, args)
+    }
+
+    pub(super) fn git_in<S: AsRef<str>>(&self, directory: &Utf8Path, args: impl IntoIterator<Item = S>) -> Git {
+        self.objects.iter().fold(Git::new(directory, args), |git, objects| git.env("GIT_OBJECT_DIRECTORY", objects))
+    }
+
+    /// The same checkout, writing new objects to `folder`, for where the Git folder is read-only.
+    pub fn with_objects_in(&self, folder: Utf8PathBuf) -> Result<Self> {
+        let alternates = folder.join("info/alternates");
+        let lend = std::fs::create_dir_all(folder.join("info"))
+            .and_then(|()| std::fs::write(&alternates, format!("{}/objects\n", self.common_dir)));
+        crate::store::writing(&alternates, lend)?;
+        Ok(Self { objects: Some(folder), repository: OnceCell::new(), ..self.clone() })
     }
 
     pub(super) fn repository(&self) -> Result<&gix::Repository> {
@@ -147,6 +162,10 @@ impl Checkout {
         let mut repository = gix::open_opts(self.git_dir.as_std_path(), options).cannot("open", &self.git_dir)?;
         if repository.workdir() != Some(self.root.as_std_path()) {
             repository.set_workdir(self.root.clone().into_std_path_buf()).cannot("open", &self.root)?;
+        }
+        if let Some(folder) = &self.objects {
+            let objects = gix::odb::at(folder.as_std_path(), repository.object_hash()).cannot("open", folder)?;
+            repository.objects = gix::odb::memory::Proxy::from(objects).with_write_passthrough();
         }
         // Every path is looked up through the same few trees.
         repository.object_cache_size_if_unset(4 << 20);

@@ -45,11 +45,7 @@ pub struct WrittenTree {
 impl WrittenTree {
     /// Makes the folder `name` hold `tree`, touching only what differs from the tree it held.
     pub fn update(checkout: &Checkout, name: &str, tree: Oid) -> Result<Self> {
-        let folder = super::resolve_links(&checkout.root.join(".build/tama"))?;
-        let ignore = folder.join(".gitignore");
-        if ignore.metadata().map_or(true, |found| found.len() == 0) {
-            writing(&ignore, fs::create_dir_all(&folder).and_then(|()| fs::write(&ignore, "*\n")))?;
-        }
+        let folder = Self::folder(checkout)?;
         let turn = Queue::join(&folder.join(format!("{name}.queue")), PATIENCE)?;
         let written = Self { checkout: checkout.clone(), root: folder.join(name), tree, _turn: turn };
 
@@ -67,6 +63,16 @@ impl WrittenTree {
         }
         document::write(&record, &Holding { tree }, Durability::Written)?;
         Ok(written)
+    }
+
+    /// `.build/tama/`, which ignores itself.
+    pub fn folder(checkout: &Checkout) -> Result<Utf8PathBuf> {
+        let folder = super::resolve_links(&checkout.root.join(".build/tama"))?;
+        let ignore = folder.join(".gitignore");
+        if ignore.metadata().map_or(true, |found| found.len() == 0) {
+            writing(&ignore, fs::create_dir_all(&folder).and_then(|()| fs::write(&ignore, "*\n")))?;
+        }
+        Ok(folder)
     }
 
     pub fn root(&self) -> &Utf8Path {
@@ -160,7 +166,7 @@ impl WrittenTree {
     /// Git with the folder as its working tree.
     fn git<'a>(&self, args: impl IntoIterator<Item = &'a str>) -> Git {
         let settings = SETTINGS.into_iter().flat_map(|setting| ["-c", setting]);
-        let git = Git::new(&self.root, settings.chain(args));
+        let git = self.checkout.git_in(&self.root, settings.chain(args));
         git.env("GIT_DIR", &self.checkout.git_dir).env("GIT_WORK_TREE", &self.root)
     }
 

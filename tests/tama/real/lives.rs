@@ -117,8 +117,11 @@ fn in_codexs_sandbox_reading_verbs_work_and_writing_verbs_ask_for_approval() {
     codex.sandboxed("tama session wait --path b.txt --timeout 1").is_refused("still leased to session other");
     codex.sandboxed("tama standing list && tama reviews list && tama restore --list").succeeds();
 
+    codex.sandboxed("tama try -- cat a.txt b.txt").succeeds().says("Codex\nb\n");
+    codex.sandboxed("echo again >> a.txt && tama try -- cat a.txt").succeeds().says("Codex\nagain\n");
+
     let handover = format!("tama session handover --path a.txt --from {} --to other", codex.id);
-    for verb in ["tama commit -m Own", "tama stage", "tama try -- true", &handover] {
+    for verb in ["tama commit -m Own", "tama stage", &handover] {
         codex.sandboxed(verb).is_refused("with approval");
     }
     codex.sh("tama commit -m Own").succeeds();
