@@ -23,7 +23,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let is_native_glibc = env::var("TARGET")? == env::var("HOST")? && env::var("TARGET")?.ends_with("-linux-gnu");
     // Whoever chose a linker or flags has chosen how to link.
     let is_plain = env::var_os("RUSTC_LINKER").is_none() && env::var("CARGO_ENCODED_RUSTFLAGS")?.is_empty();
-    if !is_native_glibc || !is_plain || env::var("PROFILE")? != "release" || found("rcrt1.o").is_none() {
+    if !is_native_glibc || !is_plain || env::var("PROFILE")? != "release" {
         return Ok(());
     }
     let folder = env::var("OUT_DIR")?;
@@ -34,7 +34,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         fs::write(format!("{folder}/lib{name}.so"), format!("GROUP(\"{}\")\n", paths.join("\" \"")))?;
     }
     println!("cargo::rustc-link-arg-bins=-L{folder}");
-    println!("cargo::rustc-link-arg-bins=-static-pie");
+    // A fixed address spares each start the relocation of some thirty pages.
+    println!("cargo::rustc-link-arg-bins=-static");
+    println!("cargo::rustc-link-arg-bins=-no-pie");
     Ok(())
 }
 

@@ -32,7 +32,7 @@ struct Gate<'a> {
 }
 
 pub fn decide(env: &Env, event: &Event) -> Verdict {
-    let Some(host) = Process::ancestors().next() else {
+    let Some(host) = Process::parent() else {
         let cause = "tama: cannot read the agent's process, so its session cannot be recorded".to_owned();
         return Verdict { refusal: matches!(event.kind, Kind::Before(_)).then(|| cause.clone()), notes: vec![cause] };
     };

@@ -25,6 +25,7 @@ pub fn intents(plan: &Plan, homes: &[Checkout]) -> Result<Intents> {
                 resolve_links(path).map_or(Ok(()), |real| named(&mut intents, &real, Certainty::Named))?
             }
             Action::Rewrites(sources) => rewritten(&mut intents, sources, Certainty::Presumed, homes)?,
+            Action::Tidies(sources) => rewritten(&mut intents, sources, Certainty::Tidied, homes)?,
             Action::Formats(sources) => rewritten(&mut intents, sources, Certainty::Formatted, homes)?,
             // A folder that does not exist yet is about to be a repository of its own, more likely than not.
             Action::Git { directory, op } if directory.is_dir() => {
@@ -129,7 +130,9 @@ pub fn prepare(intent: &mut Intent, session: &SessionId) -> Result<()> {
     if !patterns.is_empty() {
         intent.is_broad = true;
         let leased = Register::read(checkout)?.leases.remove(&checkout.worktree).unwrap_or_default();
-        for dirty in checkout.scan(Pathspecs { directory: &checkout.root, patterns: &patterns }, Untracked::All)? {
+        let creates = evidence.scopes.iter().any(|scope| scope.certainty.creates());
+        let untracked = if creates { Untracked::All } else { Untracked::None };
+        for dirty in checkout.scan(Pathspecs { directory: &checkout.root, patterns: &patterns }, untracked)? {
             if let Some(certainty) = evidence.of(&dirty.path).filter(|_| !leased.contains_key(&dirty.path)) {
                 evidence.add(dirty.path, certainty);
             }

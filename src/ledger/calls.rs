@@ -116,8 +116,12 @@ impl Ledger<'_> {
             self.unwind(&change.path, change.before, &call.session)?;
         }
         let mut hidden = false;
-        let (covered, others): (Vec<_>, Vec<_>) =
-            survey.touched.iter().partition(|path| call.evidence.of(path).is_some());
+        let (mut covered, mut others) = (Vec::new(), Vec::new());
+        for path in &survey.touched {
+            let is_known = self.head_entry(path)?.is_some() || self.file(path)?.journal.is_some();
+            let is_covered = call.evidence.of(path).is_some_and(|certainty| is_known || certainty.creates());
+            if is_covered { covered.push(path) } else { others.push(path) }
+        }
         let paths: BTreeSet<&RepoPath> = call.evidence.files.keys().chain(covered).collect();
         self.disown_carried(call, &paths)?;
         for path in paths {
@@ -178,7 +182,7 @@ impl Ledger<'_> {
 
     /// Nobody has edits in the file, and no open call may be writing it.
     fn is_unclaimed(&mut self, path: &RepoPath) -> Result<bool> {
-        let is_awaited = self.activity.calls.iter().any(|call| call.evidence.of(path).is_some());
+        let is_awaited = self.activity.calls.iter().any(|call| call.evidence.of(path).is_some_and(Certainty::creates));
         Ok(!is_awaited && self.file(path)?.journal.iter().all(|journal| journal.sessions().next().is_none()))
     }
 

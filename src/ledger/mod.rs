@@ -149,7 +149,7 @@ impl<'a> Ledger<'a> {
         }
         log::append(&reviews::location(checkout), &std::mem::take(&mut self.reviews), Durability::Written)?;
         if self.activity != self.activity_read {
-            document::write(&Activity::path(checkout), &self.activity, Durability::Fleeting)?;
+            log::supersede(&Activity::path(checkout), &self.activity)?;
             self.activity_read = self.activity.clone();
         }
         self.sessions.clear();

@@ -60,7 +60,8 @@ impl Ledger<'_> {
         self.settle_lease(path, &journal);
         let was_clean = journal.last() == head;
         if working != journal.last() {
-            let (by, form) = writer.map_or_else(|| self.writer_of(path), |by| (by, Form::Edit));
+            let (by, form) =
+                writer.map_or_else(|| self.writer_of(path, journal.last().is_none()), |by| (by, Form::Edit));
             // Whoever pops a stash brings back its maker's edits, where any other write is the writer's own.
             let bringer = if self.unstashes(&by, path) { Author::Unowned } else { by.clone() };
             if working == head {
@@ -179,13 +180,14 @@ impl Ledger<'_> {
     }
 
     /// The open call with the best evidence. A change to a leased file can be only its holder's.
-    fn writer_of(&self, path: &RepoPath) -> (Author, Form) {
+    fn writer_of(&self, path: &RepoPath, is_new: bool) -> (Author, Form) {
         let holder = self.stored_lease(path).map(|lease| &lease.session);
         let calls = self.activity.calls.iter().filter(|call| holder.is_none_or(|holder| *holder == call.session));
         let is_read = |session: &SessionId, key: &str| {
             self.reading.as_ref().is_some_and(|read| read.0 == *session && read.1 == key)
         };
         let claims = calls.filter_map(|call| Some((call.evidence.of(path)?, call)));
+        let claims = claims.filter(|(certainty, _)| !is_new || certainty.creates());
         match claims.max_by_key(|(certainty, call)| (*certainty, is_read(&call.session, &call.key))) {
             None => (Author::Unowned, Form::Unasked),
             Some((_, call)) if call.shell.is_none() => ((&call.session).into(), Form::Edit),

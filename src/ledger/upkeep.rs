@@ -48,9 +48,9 @@ pub fn tidy(checkout: &Checkout, sight: Sight) -> Result<()> {
 
 /// Every state file of the checkout that cannot be read, with the cause.
 pub fn damaged(checkout: &Checkout) -> Vec<(Utf8PathBuf, Error)> {
-    fn documents<T>(folder: Utf8PathBuf, read: fn(&Utf8Path) -> Result<T>) -> Vec<(Utf8PathBuf, Result<()>)> {
+    fn documents<T: DeserializeOwned>(folder: Utf8PathBuf) -> Vec<(Utf8PathBuf, Result<()>)> {
         match document::paths_in(&folder) {
-            Ok(paths) => paths.into_iter().map(|path| (path.clone(), read(&path).map(drop))).collect(),
+            Ok(paths) => paths.into_iter().map(|path| (path.clone(), document::read::<T>(&path).map(drop))).collect(),
             Err(error) => vec![(folder, Err(error))],
         }
     }
@@ -59,12 +59,13 @@ pub fn damaged(checkout: &Checkout) -> Vec<(Utf8PathBuf, Error)> {
             log::newest_first::<T>(&path).and_then(|mut entries| entries.try_for_each(|entry| entry.map(drop)));
         vec![(path, outcome)]
     }
+    let activities = store::files_in(&Activity::folder(checkout)).into_iter().flatten();
     let checked = [
         vec![(Register::path(checkout), Register::read(checkout).map(drop))],
-        documents(Activity::folder(checkout), Activity::read_at),
-        documents(Session::folder(checkout), document::read::<Session>),
-        documents(Host::folder(checkout), document::read::<Host>),
-        documents(FileRecord::folder(checkout), document::read::<FileRecord>),
+        activities.filter(|path| path.extension() == Some("jsonl")).flat_map(entries::<Activity>).collect(),
+        documents::<Session>(Session::folder(checkout)),
+        documents::<Host>(Host::folder(checkout)),
+        documents::<FileRecord>(FileRecord::folder(checkout)),
         entries::<Passing>(Register::settled_path(checkout)),
         entries::<Review>(reviews::location(checkout)),
         entries::<Recorded>(history::location(checkout)),

@@ -8,15 +8,16 @@ use camino::Utf8Path;
 
 use super::findings::{Allowance, findings, refusal};
 use super::formatting::recognise;
-use super::{Review, Verdict, maker_of, underway};
+use super::{Review, Verdict, foresight, maker_of, underway};
 use crate::edits::FileRecord;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::{Change, Checkout, Commit, Oid, RepoPath, committing_process};
+use crate::install;
 use crate::ledger::{self, Ledger, Place};
 use crate::sessions::{self, Activity, Caller, OpenCommit, Process, Session, SessionId};
+use crate::standing::Formatters;
 use crate::text::{listed, printable, shell_word};
-use crate::{install, standing};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Hook<'a> {
@@ -81,6 +82,9 @@ fn act(place: &Place<'_>, git: Process, hook: Hook<'_>) -> Result<Vec<String>> {
 
 fn pre_commit(place: &Place<'_>, git: Process, index: &Utf8Path) -> Result<()> {
     let checkout = &place.checkout;
+    if place.caller.id().is_some() {
+        foresight::start(checkout);
+    }
     underway::recover(checkout, place.caller.sight())?;
     let is_costly = install::runs_own_commit_hooks(checkout) || checkout.flag("commit.gpgSign")? == Some(true);
     let mut admitted = Vec::new();
@@ -213,7 +217,8 @@ fn committed(place: &Place<'_>, commit: &Commit) -> Vec<String> {
     let outcomes = match caller {
         Caller::Session { id, agent, .. } => std::thread::scope(|scope| {
             let books = scope.spawn(books);
-            let score = standing::score_commit(env, &place.checkout, id, *agent, commit);
+            let score =
+                formatters(env, &place.checkout, commit).and_then(|formatters| formatters.score(id, *agent, commit));
             [
                 Some(score.map_or_else(|error| error.to_string(), |score| score.to_string())),
                 trouble(books.join().expect("it returns its errors")),
@@ -222,6 +227,21 @@ fn committed(place: &Place<'_>, commit: &Commit) -> Vec<String> {
         _ => [None, trouble(note_commit(&place.checkout, caller, commit))],
     };
     outcomes.into_iter().flatten().map(|line| format!("tama: {line}")).collect()
+}
+
+fn formatters<'a>(env: &'a Env, checkout: &'a Checkout, commit: &Commit) -> Result<Formatters<'a>> {
+    let formatters = Formatters::of(env, checkout, commit.tree);
+    let base = checkout.tree_of(commit.parents.first().copied())?;
+    if foresight::found_in_form(checkout, base, commit.tree).unwrap_or(false) {
+        formatters.take_as_in_form(paths(&checkout.changes(base, commit.tree)?));
+    }
+    Ok(formatters)
+}
+
+/// What the tama that `pre-commit` starts is to print.
+pub fn foresee(env: &Env) -> Result<String> {
+    let Some(checkout) = Checkout::of_git_hook(env)? else { return Ok(String::new()) };
+    Ok(foresight::look(env, &checkout, &checkout.index_of_hook(env)?)?.unwrap_or_default())
 }
 
 fn trouble(outcome: Result<()>) -> Option<String> {

@@ -3,6 +3,7 @@
 mod commit;
 mod diff;
 mod findings;
+mod foresight;
 mod formatting;
 pub mod hooks;
 mod making;

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Process, SessionId, Sight};
 use crate::error::Result;
 use crate::git::{Checkout, Entry, Incoming, Oid, RepoPath};
-use crate::store::{self, document};
+use crate::store::{self, log};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Activity {
@@ -24,19 +24,11 @@ impl Activity {
     }
 
     pub fn path(checkout: &Checkout) -> Utf8PathBuf {
-        Self::folder(checkout).join(format!("{}.json", store::file_name(checkout.worktree.as_str())))
+        Self::folder(checkout).join(format!("{}.jsonl", store::file_name(checkout.worktree.as_str())))
     }
 
     pub fn read(checkout: &Checkout) -> Result<Self> {
-        Self::read_at(&Self::path(checkout))
-    }
-
-    /// A power failure can leave the file empty, and then nothing is under way any more.
-    pub fn read_at(path: &Utf8Path) -> Result<Self> {
-        let is_empty = || path.metadata().is_ok_and(|status| status.len() == 0);
-        document::read(path)
-            .or_else(|error| if is_empty() { Ok(None) } else { Err(error) })
-            .map(Option::unwrap_or_default)
+        Ok(log::newest_first(&Self::path(checkout))?.next().transpose()?.unwrap_or_default())
     }
 }
 
@@ -84,12 +76,21 @@ pub struct Evidence {
 pub enum Certainty {
     /// The call runs rustfmt, which is evidence only of the change that rustfmt makes.
     Formatted,
+    /// The call runs a formatter or a fixer of such files.
+    Tidied,
     /// A tool that the call runs is known to write such files.
     Presumed,
     /// The call names the file.
     Named,
     /// The call plainly writes the file.
     Plain,
+}
+
+impl Certainty {
+    /// A formatter makes no file, so one that neither HEAD nor any record has was someone else's already.
+    pub fn creates(self) -> bool {
+        self > Self::Tidied
+    }
 }
 
 /// A folder's files, or those of them whose names match.

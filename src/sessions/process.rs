@@ -18,6 +18,11 @@ impl Process {
         Self::with_pid(system::own_pid()?).map(|(process, _)| process)
     }
 
+    /// For a hook, which no sandbox holds; anything else asks for its ancestors.
+    pub fn parent() -> Option<Self> {
+        Self::with_pid(std::os::unix::process::parent_id()).map(|(process, _)| process)
+    }
+
     /// The processes above this one, nearest first.
     pub fn ancestors() -> impl Iterator<Item = Self> {
         let mut pid = system::own_pid().and_then(Self::with_pid).map_or(0, |(_, parent)| parent);

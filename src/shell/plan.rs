@@ -19,8 +19,10 @@ pub enum Action {
     /// May write this one file: an unknown program or an inline script names it, or it is a package
     /// manager's manifest or lock file.
     Names(Utf8PathBuf),
-    /// A formatter, a fixer or a bulk edit may rewrite these files.
+    /// A bulk edit or a generator may write or remove these files.
     Rewrites(Sources),
+    /// A formatter or a fixer may rewrite those of these files that exist.
+    Tidies(Sources),
     /// rustfmt may put these files in form, and does nothing else to them.
     Formats(Sources),
     /// Runs Git in `directory`.

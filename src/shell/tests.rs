@@ -46,7 +46,9 @@ impl Project {
             Action::Replaces(path) => format!("replaces {path}"),
             Action::Names(path) => format!("names {path}"),
             Action::Formats(them) => format!("formats {} {}", them.under, them.names.join(" ")),
-            Action::Rewrites(them) => format!("rewrites {} {}", them.under, them.names.join(" ")).trim_end().into(),
+            Action::Rewrites(them) | Action::Tidies(them) => {
+                format!("rewrites {} {}", them.under, them.names.join(" ")).trim_end().into()
+            }
             Action::Git { directory, op } => format!("git {directory} {op:?}"),
             Action::TamaCommit { directory } => format!("tama commit {directory}"),
             Action::Runs => "runs".to_owned(),

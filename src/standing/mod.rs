@@ -12,4 +12,4 @@ mod score;
 pub use document::{Charge, RULE, Standing, Withdrawal, Withdrawn};
 pub use formatters::{Form, Formatters};
 pub use operations::{blocked, damaged, list, location, repair, scored, show, withdraw};
-pub use score::{Score, file_waiting_scores, score_commit};
+pub use score::{Score, file_waiting_scores};

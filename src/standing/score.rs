@@ -46,20 +46,9 @@ struct Waiting {
     score: Event,
 }
 
-/// Judges the files that `commit` adds or changes, and enters the point.
-pub fn score_commit(
-    env: &Env,
-    checkout: &Checkout,
-    session: &SessionId,
-    agent: Agent,
-    commit: &Commit,
-) -> Result<Score> {
-    Formatters::of(env, checkout, commit.tree).score(session, agent, commit)
-}
-
 impl Formatters<'_> {
-    /// Like [`score_commit`], using the verdicts already reached. A score that the register cannot
-    /// take is left for [`file_waiting_scores`].
+    /// Judges the files that `commit` adds or changes, and enters the point. A score that the register
+    /// cannot take is left for [`file_waiting_scores`].
     pub fn score(&self, session: &SessionId, agent: Agent, commit: &Commit) -> Result<Score> {
         self.score_or(session, agent, commit, |event, error| {
             let waiting = waiting_scores(self.checkout());

@@ -15,6 +15,8 @@ use crate::error::{Absent, Context, Result};
 /// The longest line that is read from a log or a transcript.
 pub const LINE_LIMIT: usize = 64 << 20;
 
+const SUPERSEDED_LIMIT: u64 = 64 << 10;
+
 /// Appends `entries`, first cutting off a line that a killed writer left unfinished.
 pub fn append<T: Serialize>(path: &Utf8Path, entries: &[T], durability: Durability) -> Result<()> {
     if entries.is_empty() {
@@ -34,6 +36,15 @@ pub fn append<T: Serialize>(path: &Utf8Path, entries: &[T], durability: Durabili
         if length == 0 { sync_folder_of(path, durability) } else { Ok(()) }
     };
     writing(path, write())
+}
+
+/// Makes `state` the log's newest entry, for a reader that wants no other. An append costs a fraction of
+/// a new file and a rename, so the earlier entries are dropped only now and then.
+pub fn supersede<T: Serialize>(path: &Utf8Path, state: &T) -> Result<()> {
+    if path.metadata().is_ok_and(|status| status.len() > SUPERSEDED_LIMIT) {
+        return super::replace(path, &encode(state), Durability::Written);
+    }
+    append(path, std::slice::from_ref(state), Durability::Written)
 }
 
 /// Replaces the whole log.
@@ -101,7 +112,7 @@ impl Backwards {
             if self.tail.len() >= LINE_LIMIT {
                 return Err(io::Error::other(format!("a line is longer than {} MiB", LINE_LIMIT >> 20)));
             }
-            let size = self.offset.min(self.tail.len().max(16 << 10) as u64);
+            let size = self.offset.min(self.tail.len().max(2 << 10) as u64);
             self.offset -= size;
             let mut longer = vec![0; size as usize];
             self.file.read_exact_at(&mut longer, self.offset)?;

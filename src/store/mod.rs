@@ -12,7 +12,6 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use rustix::fs::{CWD, RenameFlags, renameat_with};
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
@@ -25,8 +24,6 @@ pub const FORMAT_VERSION: u32 = 1;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Durability {
-    /// Survives the process, and may be found empty once the machine has gone down.
-    Fleeting,
     /// Survives the process. Once the machine has gone down, the old state or the new is found.
     Written,
     /// Survives the machine.
@@ -46,12 +43,6 @@ pub fn replace(path: &Utf8Path, bytes: &[u8], durability: Durability) -> Result<
         file.write_all(bytes)?;
         if durability == Durability::Synced {
             file.sync_all()?;
-        }
-        // ext4 starts writing a file out when it is renamed over another, but not when two swap names.
-        let swap = || renameat_with(CWD, staged.as_str(), CWD, path.as_str(), RenameFlags::EXCHANGE);
-        if durability == Durability::Fleeting && swap().is_ok() {
-            let _ = fs::remove_file(&staged);
-            return Ok(());
         }
         fs::rename(&staged, path)?;
         sync_folder_of(path, durability)

@@ -275,3 +275,28 @@ fn a_pull_with_autostash_by_the_operator_leaves_the_sessions_edits_its_own() {
     a.edit("long.txt", "pulled\n", "changed\n").succeeds();
     a.sh("git commit -am Mine").succeeds();
 }
+
+#[test]
+fn the_operators_untracked_file_that_a_formatter_rewrites_stays_unowned() {
+    let world = World::with(&[MANIFEST, ("src/lib.rs", "fn  drifted( ) {}\n")]);
+    let a = world.session("a");
+    a.write("src/bin/own.rs", "fn  main( ) {}\n").succeeds();
+    world.write("src/main.rs", "fn  main( ) {}\n");
+    a.sh("cargo fmt -- --quiet").succeeds().says("src/main.rs changed during this call");
+    a.sh("tama commit --no-format -m Format").succeeds().says("earned a point");
+    assert_eq!(
+        (world.last_commit().join(" "), world.status()),
+        ("src/bin/own.rs src/lib.rs".into(), "?? src/main.rs\n".into())
+    );
+}
+
+#[test]
+fn a_file_that_a_hook_puts_out_of_form_after_the_early_look_still_costs_the_point() {
+    let world = World::unprotected(&[MANIFEST, ("src/lib.rs", "")]);
+    let looked = "for _ in $(seq 500); do [ -s .git/tama/activity/*.foreseen ] && break; sleep 0.02; done";
+    world.script(".git/hooks/pre-commit", &format!("{looked}; echo 'fn  late( ) {{}}' >> src/lib.rs; git add src"));
+    world.sh("tama install --agent claude").succeeds();
+    let a = world.session("a");
+    a.write("src/lib.rs", "fn one() {}\n").succeeds();
+    a.sh("git commit -am One").succeeds().says("a lost a point: src/lib.rs");
+}

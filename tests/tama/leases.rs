@@ -310,10 +310,14 @@ fn a_session_is_told_at_its_start_how_to_commit() {
 }
 
 #[test]
-fn open_calls_that_a_power_failure_left_empty_are_no_damage() {
+fn open_calls_stay_known_however_often_their_record_is_superseded() {
     let world = world();
-    world.session("first").write("a.txt", "first's\n").succeeds();
-    world.sh("for file in .git/tama/activity/*.json; do test -s $file && : > $file; done").succeeds();
-    world.session("second").write("a.txt", "x").is_refused(LEASED);
+    let (first, second) = (world.session("first"), world.session("second"));
+    let _waiting = first.begin_write("a.txt");
+    for round in 0..100 {
+        second.write("sub/b.txt", round.to_string()).succeeds();
+    }
+    world.sh("for log in .git/tama/activity/*.jsonl; do test $(wc -c < $log) -lt 70000 && printf '{\"torn' >> $log; done").succeeds();
+    second.write("a.txt", "x").is_refused(LEASED);
     world.sh("tama doctor").omits("activity");
 }

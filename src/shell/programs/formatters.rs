@@ -1,9 +1,9 @@
 //! Formatters and fixers, which rewrite sources that they find by themselves.
 
 use super::Call;
-use crate::shell::Sources;
 use crate::shell::options::Options;
 use crate::shell::reader::{Reader, is_known};
+use crate::shell::{Action, Sources};
 
 const PYTHON: &str = "*.py *.pyi *.ipynb";
 const SCRIPTS: &str = "*.js *.jsx *.mjs *.cjs *.ts *.tsx *.mts *.cts *.vue *.svelte";
@@ -78,7 +78,10 @@ impl Reader {
 
     fn format(&mut self, words: Vec<&str>, names: &[&str]) {
         let sources = self.sources(&words, names);
-        self.rewrites(sources);
+        if sources.is_empty() {
+            self.runs();
+        }
+        sources.into_iter().for_each(|sources| self.push(Action::Tidies(sources)));
     }
 
     /// rustfmt also formats the modules that a file declares.
@@ -93,7 +96,7 @@ impl Reader {
             let is_root = matches!(file.file_name(), Some("lib.rs" | "main.rs" | "mod.rs"));
             let under = if is_root { file.parent().unwrap_or(&file).to_owned() } else { file.with_extension("") };
             if under.is_dir() {
-                self.rewrites(vec![Sources { under, names: vec!["*.rs".to_owned()] }]);
+                self.push(Action::Tidies(Sources { under, names: vec!["*.rs".to_owned()] }));
             }
         }
     }

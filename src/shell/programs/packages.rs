@@ -118,7 +118,7 @@ impl Reader {
         let root = package.ancestors().find(|folder| self.is_cargo_workspace(folder)).unwrap_or(&package).to_owned();
         if among("fmt fix", verb) || verb == "clippy" && options.has("--fix") {
             let is_as_configured = verb == "fmt" && !names_toolchain && !arguments.contains(&"--");
-            let action = if is_as_configured { Action::Formats } else { Action::Rewrites };
+            let action = if is_as_configured { Action::Formats } else { Action::Tidies };
             self.push(action(Sources { under: root.clone(), names: vec!["*.rs".to_owned()] }));
         }
         match verb {

@@ -103,6 +103,11 @@ impl<'a> Formatters<'a> {
         paths.iter().map(|path| verdicts[path].clone()).collect()
     }
 
+    /// Takes over the verdict of another process that judged the same tree.
+    pub fn take_as_in_form(&self, paths: Vec<RepoPath>) {
+        self.verdicts.borrow_mut().extend(paths.into_iter().map(|path| (path, Form::InForm)));
+    }
+
     /// What is wrong with the declared formatters, found without running them.
     pub fn check(&self) -> Vec<String> {
         let mut problems = match self.declaration() {
