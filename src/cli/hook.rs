@@ -34,18 +34,15 @@ pub fn run(env: &Env, arguments: &[&str]) -> Result<ExitCode> {
             );
         }
     };
-    match hooks::run(env, hook) {
-        Ok(lines) => lines.iter().for_each(console::err),
-        Err(error) => {
-            console::err(if error.kind == Kind::Refused {
-                error.to_string()
-            } else {
-                format!("commit-review: BLOCKED: {error}")
-            });
-            return Ok(ExitCode::FAILURE);
-        }
-    }
-    Ok(ExitCode::SUCCESS)
+    let Err(error) = hooks::run(env, hook, &|line| console::err(format_args!("tama: {line}"))) else {
+        return Ok(ExitCode::SUCCESS);
+    };
+    console::err(if error.kind == Kind::Refused {
+        error.to_string()
+    } else {
+        format!("commit-review: BLOCKED: {error}")
+    });
+    Ok(ExitCode::FAILURE)
 }
 
 fn agents(env: &Env, agent: Agent) -> Result<ExitCode> {

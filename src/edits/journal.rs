@@ -3,17 +3,14 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
-use camino::Utf8PathBuf;
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Trace, Version, Versions};
 use crate::error::Result;
-use crate::git::{Checkout, Entry, RepoPath, Stamp, WorktreeId};
+use crate::git::{Entry, Stamp};
 use crate::sessions::SessionId;
-use crate::store::{self, document};
 
-/// Past this many steps, the oldest that an author made in a row become one.
+/// Past this many steps, the oldest that one author made in a row, or that HEAD has, become one.
 const STEPS_KEPT_APART: usize = 32;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -148,7 +145,8 @@ impl Journal {
         }
         let joins = |pair: &[Step]| {
             let [first, second] = [&pair[0], &pair[1]].map(|step| (&step.by, &step.via, &step.landed));
-            first == second && pair.iter().all(|step| step.form != Form::Formatting)
+            (first == second || !pair.iter().any(Step::is_open))
+                && pair.iter().all(|step| step.form != Form::Formatting)
         };
         if self.steps.len() > STEPS_KEPT_APART
             && let Some(index) = self.steps.windows(2).position(joins)
@@ -225,77 +223,5 @@ impl Journal {
                 step.form = Form::Unasked;
             }
         }
-    }
-}
-
-/// Edits that were taken out of the working file uncommitted.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Lost {
-    pub session: SessionId,
-    /// As it was just before.
-    pub journal: Journal,
-    /// The session discarded them, or a commit overruled them, so nothing waits for their return.
-    pub discarded: bool,
-    pub at: Timestamp,
-}
-
-impl Lost {
-    /// Whether a file that turns into these edits unasked has them back. All removals look alike.
-    pub fn may_return_as(&self, working: Option<Entry>) -> bool {
-        working.is_some() || !self.discarded
-    }
-}
-
-/// All that is recorded of one path in one worktree.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct FileRecord {
-    pub worktree: WorktreeId,
-    pub path: RepoPath,
-    /// `None` while the file is what HEAD holds, or nobody has had reason to look.
-    pub journal: Option<Journal>,
-    pub lost: Vec<Lost>,
-    /// A change that a session made to the index alone, as `git rm --cached` does.
-    pub restaged: Option<(SessionId, Option<Entry>)>,
-}
-
-impl FileRecord {
-    pub fn folder(checkout: &Checkout) -> Utf8PathBuf {
-        checkout.state_dir().join("files")
-    }
-
-    pub fn location(checkout: &Checkout, path: &RepoPath) -> Utf8PathBuf {
-        let key = format!("{}\0{}", checkout.worktree.as_str(), path.as_str());
-        Self::folder(checkout).join(format!("{}.json", store::file_name(&key)))
-    }
-
-    pub fn read(checkout: &Checkout, path: &RepoPath) -> Result<Self> {
-        let (worktree, path) = (checkout.worktree.clone(), path.clone());
-        let found = document::read(&Self::location(checkout, &path))?;
-        Ok(found.unwrap_or(Self { worktree, path, journal: None, lost: Vec::new(), restaged: None }))
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.journal.is_none() && self.lost.is_empty() && self.restaged.is_none()
-    }
-
-    pub fn has_edits_of(&self, session: &SessionId) -> bool {
-        self.journal.as_ref().is_some_and(|journal| journal.has_edits_of(session))
-    }
-
-    /// Keeps `journal` as what `session` has lost from the file, in place of any earlier loss.
-    pub fn lose(&mut self, session: &SessionId, journal: &Journal, discarded: bool) {
-        self.lost.retain(|lost| lost.session != *session);
-        self.lost.push(Lost { session: session.clone(), journal: journal.clone(), discarded, at: Timestamp::now() });
-    }
-
-    pub fn lost_by(&self, session: &SessionId) -> Option<&Lost> {
-        self.lost.iter().find(|lost| lost.session == *session)
-    }
-
-    /// The sessions with edits in the file, or lost from it.
-    pub fn sessions(&self) -> BTreeSet<SessionId> {
-        let editing = self.journal.iter().flat_map(Journal::sessions);
-        let restaging = self.restaged.iter().map(|(session, _)| session);
-        editing.chain(self.lost.iter().map(|lost| &lost.session)).chain(restaging).cloned().collect()
     }
 }

@@ -7,13 +7,16 @@
 pub mod history;
 mod journal;
 mod lines;
+mod record;
+mod spelling;
 #[cfg(test)]
 mod tests;
 mod trace;
 mod version;
 mod weave;
 
-pub use journal::{Author, FileRecord, Form, Journal, Lost, Step};
+pub use journal::{Author, Form, Journal, Step};
 pub use lines::{Merged, merge, reinstate, unified};
+pub use record::{FileRecord, Lost};
 pub use trace::{Draft, Outcome, Trace};
 pub use version::{Version, Versions};

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
+use super::admission::may_replace;
 use super::formatting::reformat;
-use super::hooks::may_replace;
 use super::making::Attempt;
 use super::{Proposal, underway};
 use crate::env::Env;

@@ -1,11 +1,13 @@
 //! The commit review, and the verbs that act on a session's own edits: stage, commit, fmt, diff, restore.
 
+mod admission;
 mod commit;
 mod diff;
 mod findings;
 mod foresight;
 mod formatting;
 pub mod hooks;
+mod landing;
 mod making;
 mod proposal;
 mod records;

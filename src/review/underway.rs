@@ -15,6 +15,7 @@ use crate::{edits, install, store};
 pub const OVERTAKEN: &str = "commit-review: BLOCKED: another commit came first";
 /// A commit that takes longer than this is waiting for a person.
 pub const PATIENCE: Duration = Duration::from_secs(100);
+const NOTICEABLE: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(10);
 /// An edit tool's write lands this soon after its hook, unless it waits for the user's approval.
 const LANDING: SignedDuration = SignedDuration::from_secs(2);
@@ -46,19 +47,28 @@ fn note<'l>(ledger: &'l mut Ledger<'_>, process: Process) -> &'l mut OpenCommit 
 /// Notes that the plain commit `git` is committing `admitted` from `index`, before any of the user's
 /// hooks runs. Two hooks that hid files at once would lose them, and two commits would share one
 /// message file, so it first waits for those.
-pub fn begin_plain(place: &Place<'_>, git: Process, index: &Utf8Path, admitted: &[RepoPath]) -> Result<()> {
+pub fn begin_plain(
+    place: &Place<'_>,
+    git: Process,
+    index: &Utf8Path,
+    admitted: &[RepoPath],
+    say: &dyn Fn(&str),
+) -> Result<()> {
     let is_in_the_way = |other: &OpenCommit| {
         other.hooked.as_ref().is_some_and(|hooked| hooked.running)
             || other.private.as_ref().is_some_and(|private| private.made.is_none())
     };
-    let deadline = Instant::now() + PATIENCE;
+    let (started, mut has_told) = (Instant::now(), false);
     loop {
         let mut ledger = Ledger::open(&place.checkout, place.caller.sight())?;
         note(&mut ledger, git);
-        if Instant::now() > deadline || !rivals(&ledger.activity).any(is_in_the_way) {
+        if started.elapsed() > PATIENCE || !rivals(&ledger.activity).any(is_in_the_way) {
             return expect_hooks(place, ledger, git, index, admitted);
         }
         ledger.save()?;
+        if started.elapsed() > NOTICEABLE && !std::mem::replace(&mut has_told, true) {
+            say("waiting for the hooks of another commit in this checkout");
+        }
         std::thread::sleep(POLL);
     }
 }

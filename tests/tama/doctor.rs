@@ -114,3 +114,12 @@ fn hooks_switched_off_in_claude_code_are_found() {
     world.write(world.home.join(".claude/settings.json"), r#"{"disableAllHooks": true}"#);
     world.sh("tama doctor").exits(1).says("home/.claude/settings.json sets disableAllHooks");
 }
+
+#[test]
+fn a_formatter_that_exists_but_does_not_work_is_a_finding() {
+    let declared = r#"[{"extension": "txt", "argv": ["cat"]}, {"extension": "md", "argv": ["false"]}]"#;
+    let world =
+        World::with(&[(".tama/formatters.json", declared), ("a.txt", "a\n"), ("b.md", "b\n"), ("c.rs", "fn c() {}\n")]);
+    world.sh("tama doctor").exits(1).says("false failed on b.md").omits("a.txt").omits("rustfmt");
+    world.sh("RUSTFMT=/no/rustfmt tama doctor").exits(1).says("rustfmt");
+}

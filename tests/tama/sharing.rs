@@ -110,3 +110,17 @@ fn a_line_that_another_session_moves_is_still_its_authors() {
     a.sh("tama commit -m A").succeeds();
     assert_eq!(world.status(), "");
 }
+
+#[test]
+fn a_line_that_stays_uncommitted_does_not_make_the_journal_grow_with_every_commit() {
+    let world = world("- old\n");
+    let [idle, a, b] = &["idle", "a", "b"].map(|id| world.session(id));
+    idle.write("CHANGES.md", "- idle\n- old\n").succeeds();
+    for round in 0..45 {
+        [a, b][round % 2].sh(&format!("echo '- {round}' >> CHANGES.md && tama commit -m Own")).succeeds();
+    }
+    assert_eq!(world.sh("cat .git/tama/files/*.json").stdout.matches("\"by\"").count(), 32);
+    assert_eq!(world.committed("CHANGES.md"), world.read("CHANGES.md").replace("- idle\n", ""));
+    idle.sh("tama commit -m Own").succeeds();
+    assert_eq!(world.status(), "");
+}

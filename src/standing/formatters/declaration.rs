@@ -22,7 +22,7 @@ pub struct Formatter {
 
 impl Formatter {
     /// `swift`, `.swift` and `*.swift` all mean the same.
-    fn extension(&self) -> &str {
+    pub fn extension(&self) -> &str {
         self.extension.trim().trim_start_matches(['*', '.'])
     }
 }

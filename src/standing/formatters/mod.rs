@@ -13,7 +13,7 @@ mod skipped;
 mod toolchain;
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use crate::env::Env;
@@ -23,6 +23,7 @@ use declaration::Declaration;
 
 const TIMEOUT_SETTING: &str = "tama.formatTimeout";
 const DEFAULT_TIMEOUT_SECONDS: i64 = 30;
+const SAMPLES: usize = 3;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Form {
@@ -108,14 +109,37 @@ impl<'a> Formatters<'a> {
         self.verdicts.borrow_mut().extend(paths.into_iter().map(|path| (path, Form::InForm)));
     }
 
-    /// What is wrong with the declared formatters, found without running them.
+    /// What is wrong with the declared formatters, and whether each formatter runs on a file of the tree.
     pub fn check(&self) -> Vec<String> {
         let mut problems = match self.declaration() {
             Ok(declaration) => declaration.problems(self.env, &self.files),
             Err(error) => vec![error.to_string()],
         };
         problems.extend(self.timeout().err().map(|error| error.to_string()));
-        problems
+        if problems.is_empty() { self.try_each().unwrap_or_else(|error| vec![error.to_string()]) } else { problems }
+    }
+
+    /// A file may be at fault itself, so a formatter fails only if it fails on several.
+    fn try_each(&self) -> Result<Vec<String>> {
+        let (declaration, mut samples) = (self.declaration()?, BTreeMap::<&str, Vec<RepoPath>>::new());
+        for change in self.checkout().changes(self.checkout().tree_of(None)?, self.tree())? {
+            let is_rust = change.path.as_path().extension() == Some("rs");
+            let extension =
+                if is_rust { Some("rs") } else { declaration.formatter_for(&change.path).map(|it| it.extension()) };
+            let sample = extension.map(|extension| samples.entry(extension).or_default());
+            sample
+                .into_iter()
+                .filter(|sample| sample.len() < SAMPLES)
+                .for_each(|sample| sample.push(change.path.clone()));
+        }
+        let failure = |paths: &Vec<RepoPath>| {
+            let causes = self
+                .judge(paths)
+                .into_iter()
+                .map(|form| if let Form::Failed(cause) = form { Some(cause) } else { None });
+            causes.collect::<Option<Vec<_>>>()?.into_iter().next()
+        };
+        Ok(samples.values().filter_map(failure).collect())
     }
 
     fn timeout(&self) -> Result<Duration> {
