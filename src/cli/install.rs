@@ -64,7 +64,7 @@ fn lines(done: &Installation) -> Vec<String> {
     ] {
         lines.extend((!list.is_empty()).then(|| row(name, &list)));
     }
-    lines.push("Agents that are running now are protected from their next start.".into());
+    lines.push("Restart any agent that is running now, so that it loads the hooks.".into());
     lines.extend(done.notes.iter().map(|note| printable(note).into_owned()));
     lines.extend(done.pending.iter().map(|finding| finding_line(CAUTION, finding)));
     lines.extend(done.problems.iter().map(|finding| finding_line(BAD, finding)));

@@ -53,13 +53,13 @@ enum Verb {
     Session(session::Verb),
     #[command(subcommand)]
     Reviews(reviews::Verb),
-    Completions(manual::Completions),
-    Manual(manual::Manual),
     WorktreeAdded(install::WorktreeAdded),
     #[command(subcommand)]
     Standing(standing::Verb),
     Request(request::Args),
     Desktop(desktop::Args),
+    Completions(manual::Completions),
+    Manual(manual::Manual),
 }
 
 impl Verb {

@@ -67,6 +67,10 @@ fn install_for(env: &Env, checkout: &Checkout, agents: &[Agent]) -> Result<Insta
     if done.agents.is_empty() {
         done.notes.push("No agent was found on this machine. Name one with: tama install --agent claude".into());
     }
+    if env.programs("tama").next().is_none() {
+        let folder = done.binary.parent().unwrap_or(&done.binary);
+        done.notes.push(format!("Sessions are told to run tama commit, but tama is not on PATH. Add {folder} to it"));
+    }
     if done.binary.starts_with(&checkout.root) {
         done.notes.push(format!("The hooks call {}, which a move or a clean of the checkout takes away", done.binary));
     }

@@ -15,10 +15,10 @@ use crate::timing::{Goal, medians, report, report_memory};
 const WAITING: &str = "waiting";
 
 /// Writes `line` until the file has a gigabyte.
-pub fn fill(path: &Path, line: &str, last: &str) {
+fn fill(path: &Path, line: &str) {
     let mut file = BufWriter::new(File::create(path).unwrap());
     (0..(1 << 30) / line.len()).for_each(|_| file.write_all(line.as_bytes()).unwrap());
-    file.write_all(last.as_bytes()).unwrap();
+    file.flush().unwrap();
 }
 
 fn stage(tama: &Path) -> Stage {
@@ -50,7 +50,7 @@ fn age(stage: &Stage) {
         stage.write(&log, &stage.read(&log).repeat(100_000));
     }
     let record = json!({"type": "user", "timestamp": "2020-01-01T00:00:00Z", "message": {"content": source(0)}});
-    fill(&stage.repo.with_file_name(format!("{WAITING}.jsonl")), &format!("{record}\n"), "");
+    fill(&stage.repo.with_file_name(format!("{WAITING}.jsonl")), &format!("{record}\n"));
     stage.sh("sync");
 }
 

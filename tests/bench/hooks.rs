@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use crate::payloads::{self, Tool};
 use crate::stage::{SESSION, Stage, file, source};
-use crate::timing::{Goal, medians, report, run};
+use crate::timing::{Goal, medians, report, report_memory, run};
 
 const READING: &str = "cd src && grep -rn 'fn sum' . | head -20 && git log --oneline -5";
 
@@ -85,6 +85,21 @@ pub fn shell_calls(tama: &Path) {
         let [status, ms] = medians(15, [&mut |_| stage.git_status(), &mut hooks]);
         assert_eq!(stage.holder(&file(index)).is_some(), writes);
         report(&format!("{title}, 50,000 files"), ms, "git status", status, Goal::AtMost(1.5));
+    }
+}
+
+pub fn large_files(tama: &Path) {
+    let stage = Stage::installed(tama, 100);
+    for megabytes in [1, 50, 500] {
+        let path = format!("data-{megabytes}");
+        let [before, after, _] = &payloads::of("claude", SESSION, &stage.repo, &path, &Tool::Write(&path))[..] else {
+            panic!()
+        };
+        stage.hook("claude", before).admitting();
+        stage.sh(&format!("head -c {megabytes}000000 /dev/urandom > {path}"));
+        let peak = stage.memory(&stage.hook_command("claude", "PostToolUse"), &after.to_string());
+        stage.time("tama restore --list").saying(&path);
+        report_memory(&format!("after a write of {megabytes} MB"), peak, 30.0);
     }
 }
 

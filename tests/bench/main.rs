@@ -16,10 +16,11 @@ use std::path::Path;
 
 type Section = fn(&Path);
 
-const SECTIONS: [(&str, Section); 9] = [
+const SECTIONS: [(&str, Section); 10] = [
     ("hooks", hooks::edits_and_reads),
     ("agents", hooks::every_agent),
     ("shell", hooks::shell_calls),
+    ("large", hooks::large_files),
     ("crowd", hooks::crowd),
     ("commits", commits::reviewed_and_scored),
     ("fetch", commits::fetch),

@@ -5,9 +5,10 @@ use std::path::Path;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::aged::fill;
 use crate::stage::{Stage, source};
 use crate::timing::{Goal, medians, report, report_memory};
+
+const FILES: usize = 64;
 
 pub fn transcripts(tama: &Path) {
     let stage = Stage::bare(tama, 100);
@@ -25,7 +26,7 @@ pub fn transcripts(tama: &Path) {
         )
     };
     let header =
-        json!({"type": "session", "version": 3, "id": "past", "timestamp": Timestamp::now(), "cwd": stage.repo});
+        |id: &str| json!({"type": "session", "version": 3, "id": id, "timestamp": Timestamp::now(), "cwd": stage.repo});
     let asked = call("made", "git commit -m Notes");
     stage.sh("echo notes > notes && git add notes && git commit -qm Notes");
     let made = asked + &result("made", "done".into());
@@ -33,15 +34,18 @@ pub fn transcripts(tama: &Path) {
         + &result("read", source(0).repeat(4))
         + &call("log", "git log -3")
         + &result("log", "commit 4c1e".into());
-    let (folder, bulk) = (stage.home.join(".omp/agent/sessions/repo"), stage.home.join("bulk"));
+    let folder = stage.home.join(".omp/agent/sessions/repo");
     std::fs::create_dir_all(&folder).unwrap();
-    fill(&bulk, &everyday, &made);
-    let transcript = folder.join("past.jsonl");
-    stage.sh(&format!("echo '{header}' | cat - '{}' > '{}' && rm '{0}' && sync", bulk.display(), transcript.display()));
+    let bulk = everyday.repeat((1 << 30) / FILES / everyday.len());
+    for number in 0..FILES {
+        let (id, last) = if number == 0 { ("past".to_owned(), made.as_str()) } else { (format!("other-{number}"), "") };
+        stage.write(folder.join(format!("{id}.jsonl")), &format!("{}\n{bulk}{last}", header(&id)));
+    }
+    stage.sh("sync");
     let words = "standing score --repository . --range HEAD~..HEAD --json";
     let [grep, score] = medians(
         3,
-        [&mut |_| stage.time(&format!("grep -c commit {}", transcript.display())).saying(""), &mut |_| {
+        [&mut |_| stage.time(&format!("grep -rc commit {}", folder.display())).saying(""), &mut |_| {
             stage.time(&format!("tama {words}")).saying("\"session\":\"past\"")
         }],
     );
