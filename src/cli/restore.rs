@@ -48,7 +48,7 @@ fn listed(Kept { path, version, session, at, size }: &Kept) -> String {
 
 fn restored(Restored { path, replaced, overlapped }: &Restored) -> String {
     let check = if *overlapped {
-        "; someone else has changed the same lines since, and it now has both, so check it"
+        "; someone else has changed the same part of it since, so check it before committing"
     } else {
         ""
     };

@@ -78,9 +78,10 @@ pub fn check(
         }
         GitOp::Integrate { how, revisions, autostash } => {
             let rebases = guard.rebases(*how)?;
-            if rebases {
-                let named = revisions.first().filter(|_| *how == Integration::Rebase);
-                guard.rewrite("this rebase would rewrite", named.map_or("@{upstream}", String::as_str), true)?;
+            let named = revisions.first().filter(|_| matches!(how, Integration::Rebase { .. }));
+            let upstream = named.map_or("@{upstream}", String::as_str);
+            if rebases && !(*how == Integration::Rebase { always: false } && guard.has_all_of(upstream)?) {
+                guard.rewrite("this rebase would rewrite", upstream, true)?;
             }
             let setting = if rebases { "rebase.autoStash" } else { "merge.autoStash" };
             let pulls = if matches!(how, Integration::Pull { .. }) { checkout.flag("pull.autoStash")? } else { None };
@@ -169,8 +170,15 @@ impl Guard<'_> {
         Ok(())
     }
 
+    fn has_all_of(&self, upstream: &str) -> Result<bool> {
+        let (Some(upstream), Some(head)) = (self.checkout.resolve(upstream)?, self.checkout.head()?) else {
+            return Ok(false);
+        };
+        self.checkout.is_ancestor(upstream, head)
+    }
+
     fn rebases(&self, how: Integration) -> Result<bool> {
-        let Integration::Pull { rebase } = how else { return Ok(how == Integration::Rebase) };
+        let Integration::Pull { rebase } = how else { return Ok(matches!(how, Integration::Rebase { .. })) };
         let branch = self.checkout.branch()?.unwrap_or_default();
         let own = self.checkout.setting(&format!("branch.{}.rebase", branch.trim_start_matches("refs/heads/")))?;
         let setting = own.or(self.checkout.setting("pull.rebase")?);

@@ -179,7 +179,7 @@ fn expect(intent: &mut Intent, directory: &Utf8Path, op: &GitOp) -> Result<()> {
                 Integration::Merge => watch.incoming.extend(revisions.iter().cloned().map(Incoming::Merge)),
                 Integration::Pull { .. } => watch.incoming.push(Incoming::Merge("FETCH_HEAD".into())),
                 Integration::Pick => watch.incoming.push(Incoming::Picks(revisions.clone())),
-                Integration::Rebase | Integration::Resume | Integration::Abort => {}
+                Integration::Rebase { .. } | Integration::Resume | Integration::Abort => {}
             }
             intent.is_broad = true;
             // Going on with an operation, or giving it up, rewrites the files that it stopped on.

@@ -33,7 +33,7 @@ pub struct Restored {
     pub path: RepoPath,
     /// The version that the file held until now, unless Git has it or there was no file.
     pub replaced: Option<String>,
-    /// Someone else has changed the same lines since, and the file now has both their lines and these.
+    /// Someone else has changed the same part since. Text has both changes now, and anything else this one.
     pub overlapped: bool,
 }
 
@@ -125,7 +125,8 @@ fn plan(ledger: &mut Ledger<'_>, path: &RepoPath, session: &SessionId) -> Result
     let mut plan = Plan {
         draft: trace.intended(&author)?,
         by: author.clone(),
-        overlapped: false,
+        // Unless the lines are merged below, what was committed since is replaced whole.
+        overlapped: lost.is_some() && seen.head != journal.head,
         was_discarded: lost.is_some_and(|lost| lost.discarded),
         via: journal.coauthors_of(session).cloned().collect(),
     };

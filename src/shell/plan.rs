@@ -72,8 +72,11 @@ pub enum GitOp {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Integration {
     Merge,
-    /// Starts a rebase; the first revision is its upstream, or `@{upstream}`.
-    Rebase,
+    /// Starts a rebase; the first revision is its upstream, or `@{upstream}`. Unless `always`, it leaves
+    /// a branch alone that has all of that.
+    Rebase {
+        always: bool,
+    },
     /// `rebase` is `None` where the configuration decides.
     Pull {
         rebase: Option<bool>,

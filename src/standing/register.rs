@@ -41,7 +41,11 @@ impl Register {
         let state = match (env.var("XDG_STATE_HOME").filter(|path| path.starts_with('/')), env.home()) {
             (Some(state), _) => state.into(),
             (None, Some(home)) => home.join(STATE_FOLDER),
-            (None, None) => utf8(etcetera::home_dir().cannot("find", "the standing register")?)?.join(STATE_FOLDER),
+            (None, None) => {
+                let home = std::env::home_dir()
+                    .ok_or_else(|| Error::failed("cannot find the standing register: there is no home folder"));
+                utf8(home?)?.join(STATE_FOLDER)
+            }
         };
         Ok(Self { path: state.join("tama/commit-standing.json") })
     }

@@ -260,7 +260,7 @@ fn another_sessions_commit_is_not_rewritten() {
     second.sh("tama commit -m Mine").succeeds();
     refuses(&second, "first", &["git reset --hard HEAD~2", "git rebase -i HEAD~2", "git rebase other"]);
     admits(&second, &["git commit --amend -m Better", "git reset --soft HEAD~1", "git rebase -i HEAD~1"]);
-    admits(&second, &["git revert HEAD~1", "git merge other"]);
+    admits(&second, &["git revert HEAD~1", "git merge other", "git rebase HEAD~2"]);
 }
 
 #[test]

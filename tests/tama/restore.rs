@@ -283,3 +283,12 @@ fn a_session_is_not_told_of_its_own_restore_as_of_a_strangers_change() {
     world.write("long.txt", numbered(9) + "the operator's\n");
     a.sh("tama restore").succeeds().omits("changed outside");
 }
+
+#[test]
+fn a_restore_that_replaces_a_later_commit_whole_says_so() {
+    let world = world();
+    let a = world.session("a");
+    a.write("a.txt", b"\0A's").succeeds();
+    world.sh("git checkout -q a.txt && echo later > a.txt && git commit -qam Later").succeeds();
+    a.sh("tama restore").succeeds().says("someone else has changed the same part of it since");
+}

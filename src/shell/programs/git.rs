@@ -99,7 +99,10 @@ fn integrate(verb: &str, options: &Options, settings: &[&str]) -> Vec<GitOp> {
         _ if options.has("--abort") => Integration::Abort,
         _ if resumes => Integration::Resume,
         "merge" => Integration::Merge,
-        "rebase" => Integration::Rebase,
+        "rebase" => Integration::Rebase {
+            always: options
+                .has("-i --interactive -x --exec --onto -f --force-rebase --no-ff --autosquash --signoff --root"),
+        },
         "pull" => Integration::Pull { rebase: options.switch("-r --rebase", "--no-rebase").or(setting("pull.rebase")) },
         _ => Integration::Pick,
     };
