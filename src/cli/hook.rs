@@ -18,7 +18,9 @@ const AGENT_REFUSAL: u8 = 2;
 pub fn run(env: &Env, arguments: &[&str]) -> Result<ExitCode> {
     let hook = match *arguments {
         ["git", "pre-commit"] => Hook::PreCommit,
-        ["git", "foresee"] => return console::raw(hooks::foresee(env)?.as_bytes()).map(|()| ExitCode::SUCCESS),
+        ["git", "foresee"] => {
+            return hooks::foresee(env, &|answer| console::raw(answer.as_bytes())).map(|()| ExitCode::SUCCESS);
+        }
         ["git", "prepare-commit-msg", file] => Hook::PrepareMessage(Utf8Path::new(file)),
         ["git", "reference-transaction", state, new] => match (state, new.parse()) {
             ("prepared", Ok(new)) => Hook::Prepared(new),

@@ -8,6 +8,7 @@ use std::fs::File;
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use rustix::fs::{FlockOperation, flock};
 
 use crate::env::Env;
 use crate::error::{Context, Result};
@@ -35,17 +36,17 @@ pub fn start(checkout: &Checkout) {
     let _ = begin();
 }
 
-/// The answer for a commit of `index`.
-pub fn look(env: &Env, checkout: &Checkout, index: &Utf8Path) -> Result<Option<String>> {
+/// Gives `answer` what the look at `index` is to print, and then lets go of the lock.
+pub fn look(env: &Env, checkout: &Checkout, index: &Utf8Path, answer: &dyn Fn(&str) -> Result<()>) -> Result<()> {
     let base = checkout.head_tree()?;
     let entries: Vec<_> = checkout.staged(index, base)?.into_iter().map(|change| (change.path, change.after)).collect();
     let paths: Vec<RepoPath> = entries.iter().map(|(path, _)| path.clone()).collect();
     let tree = checkout.tree_with(base, &entries)?;
-    let is_in_form = Formatters::of(env, checkout, tree)
-        .judge(&paths)
-        .iter()
-        .all(|form| matches!(form, Form::InForm | Form::NotJudged));
-    Ok(is_in_form.then(|| format!("{base} {tree}")))
+    let formatters = Formatters::of(env, checkout, tree);
+    if formatters.judge(&paths).iter().all(|form| matches!(form, Form::InForm | Form::NotJudged)) {
+        answer(&format!("{base} {tree}"))?;
+    }
+    flock(std::io::stdout(), FlockOperation::Unlock).cannot("unlock", answer_file(checkout))
 }
 
 /// Whether the look found every file in form that differs between these trees.

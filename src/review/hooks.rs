@@ -37,10 +37,10 @@ pub fn run(env: &Env, hook: Hook<'_>, say: &dyn Fn(&str)) -> Result<()> {
     Ok(())
 }
 
-/// What the tama that `pre-commit` starts is to print.
-pub fn foresee(env: &Env) -> Result<String> {
-    let Some(checkout) = Checkout::of_git_hook(env)? else { return Ok(String::new()) };
-    Ok(foresight::look(env, &checkout, &checkout.index_of_hook(env)?)?.unwrap_or_default())
+/// What the tama that `pre-commit` starts does.
+pub fn foresee(env: &Env, answer: &dyn Fn(&str) -> Result<()>) -> Result<()> {
+    let Some(checkout) = Checkout::of_git_hook(env)? else { return Ok(()) };
+    foresight::look(env, &checkout, &checkout.index_of_hook(env)?, answer)
 }
 
 fn act(place: &Place<'_>, git: Process, hook: Hook<'_>, say: &dyn Fn(&str)) -> Result<()> {

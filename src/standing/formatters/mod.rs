@@ -47,6 +47,8 @@ pub struct Formatters<'a> {
     files: TreeFiles<'a>,
     declaration: OnceCell<Result<Declaration>>,
     verdicts: RefCell<HashMap<RepoPath, Form>>,
+    /// Removed with this value, so that whoever waits for a verdict does not wait for that too.
+    scratch: RefCell<Vec<tempfile::TempDir>>,
 }
 
 /// A regular file of the tree.
@@ -58,7 +60,13 @@ struct Source<'a> {
 
 impl<'a> Formatters<'a> {
     pub fn of(env: &'a Env, checkout: &'a Checkout, tree: Oid) -> Self {
-        Self { env, files: TreeFiles::new(checkout, tree), declaration: OnceCell::new(), verdicts: RefCell::default() }
+        Self {
+            env,
+            files: TreeFiles::new(checkout, tree),
+            declaration: OnceCell::new(),
+            verdicts: RefCell::default(),
+            scratch: RefCell::default(),
+        }
     }
 
     pub(super) fn checkout(&self) -> &'a Checkout {

@@ -143,6 +143,7 @@ impl Formatters<'_> {
         let scratch =
             tempfile::Builder::new().prefix("tama-rustfmt-").tempdir().cannot("make", "a folder for rustfmt")?;
         let root = utf8(scratch.path().canonicalize().cannot("resolve", scratch.path().display())?)?;
+        self.scratch.borrow_mut().push(scratch);
         // Files keep their paths, which the configuration's `ignore` goes by.
         let write = |path: &Utf8Path, bytes: &[u8]| {
             let file = root.join(path);
