@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 use crate::env::Env;
 use crate::error::{Context, Error, Kind, Result};
 use crate::standing::{self, after_the_fact};
-use crate::text::{listed, printable};
+use crate::text::{listed, printable, without_bom};
 use crate::{leases, overview, review};
 
 /// The longest body, in bytes.
@@ -126,8 +126,7 @@ impl Body {
         if bytes.len() > BODY_LIMIT {
             return Err(too_long());
         }
-        let fields: Map<String, Value> = match bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii()
-        {
+        let fields: Map<String, Value> = match without_bom(&bytes).trim_ascii() {
             [] => Map::new(),
             text => serde_json::from_slice(text)
                 .map_err(|cause| Error::usage(format!("the body is not a JSON object: {cause}")))?,

@@ -31,6 +31,11 @@ pub fn shell_word(text: &str) -> Cow<'_, str> {
     Cow::Owned(format!("$'{}'", text.bytes().map(escape).collect::<String>()))
 }
 
+/// `bytes` less the mark with which some editors begin a file.
+pub fn without_bom(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+}
+
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().fold(String::with_capacity(bytes.len() * 2), |mut text, byte| {
         write!(text, "{byte:02x}").expect("a String takes every write");

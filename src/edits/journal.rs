@@ -104,8 +104,13 @@ impl Journal {
         index.checked_sub(1).map_or(&self.base, |previous| &self.steps[previous].after).as_ref()
     }
 
+    /// The file as its newest step left it.
+    pub fn current(&self) -> Option<&Version> {
+        self.before(self.steps.len())
+    }
+
     pub fn last(&self) -> Option<Entry> {
-        self.before(self.steps.len()).map(|version| version.entry)
+        self.current().map(|version| version.entry)
     }
 
     pub fn versions(&self) -> impl Iterator<Item = &Version> {
@@ -173,7 +178,7 @@ impl Journal {
             );
         }
         if self.sessions().next().is_none() {
-            let last = self.before(self.steps.len()).cloned();
+            let last = self.current().cloned();
             *self = Self { seen: self.seen, ..Self::at(head) };
             if last.as_ref().map(|version| version.entry) != head {
                 self.steps.push(Step::new(Author::Unowned, last, Form::Edit));

@@ -52,6 +52,10 @@ impl FileRecord {
         Self::folder(checkout).join(format!("{}.json", store::file_name(&key)))
     }
 
+    pub fn exists(checkout: &Checkout, path: &RepoPath) -> bool {
+        Self::location(checkout, path).exists()
+    }
+
     pub fn read(checkout: &Checkout, path: &RepoPath) -> Result<Self> {
         let (worktree, path) = (checkout.worktree.clone(), path.clone());
         let found = document::read(&Self::location(checkout, &path))?;

@@ -76,7 +76,7 @@ fn named(intents: &mut Intents, real: &Utf8Path, certainty: Certainty) -> Result
     let Some((intent, path)) = intents.at(real)?.filter(|_| !real.is_dir()) else { return Ok(()) };
     // A large file that a program is given is its input, and hashing it would hold every hook up.
     let is_large = Stamp::of(real).is_some_and(|stamp| stamp.size() > IN_MEMORY_LIMIT);
-    if !is_large || FileRecord::location(&intent.checkout, &path).exists() {
+    if !is_large || FileRecord::exists(&intent.checkout, &path) {
         intent.evidence.add(path, certainty);
     }
     Ok(())

@@ -45,6 +45,11 @@ impl RepoPath {
     pub fn is_within(&self, other: &RepoPath) -> bool {
         self.as_path().starts_with(other.as_path())
     }
+
+    /// Whether a verb that was given `named` means this path; given none, it means every path.
+    pub fn is_meant_by(&self, named: &[RepoPath]) -> bool {
+        named.is_empty() || named.iter().any(|named| self.is_within(named))
+    }
 }
 
 impl Display for RepoPath {

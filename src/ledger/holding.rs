@@ -143,7 +143,7 @@ impl Ledger<'_> {
     /// Passes `from`'s edits of a file just observed, with its lease, to `to`.
     pub fn hand_over(&mut self, path: &RepoPath, from: &SessionId, to: &SessionId, by: &str) -> Result<Handover> {
         let journal = self.file(path)?.journal.as_ref();
-        let content = journal.and_then(|journal| journal.before(journal.steps.len())?.sha256.clone());
+        let content = journal.and_then(|journal| journal.current()?.sha256.clone());
         let content_sha256 = match (content, self.checkout.working_file(path, None)?) {
             (Some(recorded), _) => recorded,
             (None, file) => file

@@ -62,9 +62,9 @@ impl<'a> Place<'a> {
             Ok(checkout.working_file(path, head)?.map(|file| file.entry) != head)
         };
         let is_ambiguous = paths.iter().any(|path| *path != paths[0]);
-        let changed = paths.iter().find(|path| {
-            FileRecord::location(checkout, path).exists() || (is_ambiguous && differs(path).unwrap_or(false))
-        });
+        let changed = paths
+            .iter()
+            .find(|path| FileRecord::exists(checkout, path) || (is_ambiguous && differs(path).unwrap_or(false)));
         let existing = || paths.iter().find(|path| checkout.file(path).symlink_metadata().is_ok());
         let outside = || {
             Error::refused(format!(

@@ -23,7 +23,7 @@ impl Ledger<'_> {
             )));
         }
         let journal = self.file(path)?.journal.as_ref();
-        let replaced = journal.and_then(|journal| journal.before(journal.steps.len())?.sha256.clone());
+        let replaced = journal.and_then(|journal| journal.current()?.sha256.clone());
         let is_saved = match &replaced {
             Some(sha256) => Versions::file(self.checkout, sha256).exists(),
             None => seen.working.is_some() || file.symlink_metadata().is_err(),

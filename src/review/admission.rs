@@ -107,9 +107,7 @@ fn admit<'p>(
 fn pass(place: &Place<'_>, commit: &Commit, changes: &[Change]) -> Result<Option<String>> {
     let mut ledger = place.open()?;
     let mut carried = Vec::new();
-    for Change { path, .. } in
-        changes.iter().filter(|change| FileRecord::location(&place.checkout, &change.path).exists())
-    {
+    for Change { path, .. } in changes.iter().filter(|change| FileRecord::exists(&place.checkout, &change.path)) {
         for owner in ledger.owners_of_dirty(path)?.iter().filter_map(|owner| owner.session()) {
             if !place.caller.is_operator() || ledger.runs(owner)? {
                 carried.push(format!("{path}: edits of {}", ledger.describe(owner)?));

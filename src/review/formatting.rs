@@ -64,7 +64,7 @@ fn write_formatted(
     let mut ledger = place.open()?;
     let (versions, seen) = (ledger.versions(path), ledger.observe(path)?);
     let journal = &ledger.file(path)?.journal;
-    let working: Draft = journal.as_ref().and_then(|journal| journal.before(journal.steps.len())).cloned().into();
+    let working: Draft = journal.as_ref().and_then(Journal::current).cloned().into();
     let text = match (draft.text(versions)?, working.text(versions)?) {
         _ if seen.working == draft.entry() => output.to_vec(),
         (Some(own), Some(whole)) => match edits::merge(&own, &whole, output) {
@@ -121,7 +121,7 @@ pub fn recognise<'p, 'e>(
     let mut working = Vec::new();
     for path in paths {
         let journal = &ledger.file(path)?.journal;
-        working.extend(journal.iter().map(|journal| (path, Draft::from(journal.before(journal.steps.len()).cloned()))));
+        working.extend(journal.iter().map(|journal| (path, Draft::from(journal.current().cloned()))));
     }
     let (_, head_tree) = ledger.head()?;
     ledger.save()?;

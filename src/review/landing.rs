@@ -31,7 +31,7 @@ fn note(checkout: &Checkout, caller: &Caller, commit: &Commit) -> Result<()> {
     underway::recover(checkout, caller.sight())?;
     let mut ledger = Ledger::open(checkout, caller.sight())?;
     for Change { path, .. } in checkout.changes_of(commit)? {
-        if FileRecord::location(checkout, &path).exists() {
+        if FileRecord::exists(checkout, &path) {
             ledger.observe(&path)?;
         }
     }

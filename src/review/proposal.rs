@@ -50,7 +50,7 @@ impl Proposal {
         let mut proposal =
             Self { head, head_tree, drafts: Vec::new(), troubles: Vec::new(), coauthors: BTreeSet::new() };
         let (mut paths, mut found) = (ledger.paths_of(session)?, Vec::new());
-        paths.retain(|path| within.is_empty() || within.iter().any(|named| path.is_within(named)));
+        paths.retain(|path| path.is_meant_by(within));
         for path in paths {
             let outcome = ledger.outcome(&path, session)?;
             let is_wiped = ledger.file(&path)?.lost_by(session).is_some_and(|lost| !lost.discarded);

@@ -39,8 +39,7 @@ pub struct Restored {
 
 fn recorded(place: &Place<'_>, within: &[RepoPath]) -> Result<Vec<Recorded>> {
     let mut all: Vec<Recorded> = log::read(&history::location(&place.checkout))?;
-    let is_within = |path: &RepoPath| within.is_empty() || within.iter().any(|named| path.is_within(named));
-    all.retain(|recorded| recorded.worktree == place.checkout.worktree && is_within(&recorded.path));
+    all.retain(|recorded| recorded.worktree == place.checkout.worktree && recorded.path.is_meant_by(within));
     all.reverse();
     Ok(all)
 }
@@ -69,7 +68,7 @@ pub fn restore(env: &Env, session: Option<&str>, paths: &[String], version: Opti
     let session = place.session(session)?;
     let mut ledger = place.open()?;
     let mut own = ledger.paths_of(&session)?;
-    own.retain(|path| within.is_empty() || within.iter().any(|named| path.is_within(named)));
+    own.retain(|path| path.is_meant_by(&within));
     let mut ledger = recognise(&place, ledger, &own, Place::open)?;
     let mut plans = Vec::new();
     for path in own {
@@ -140,7 +139,7 @@ fn plan(ledger: &mut Ledger<'_>, path: &RepoPath, session: &SessionId) -> Result
         }
     }
     let base = Draft::from(journal.head.map(Version::from));
-    let working = Draft::from(live.map_or(seen.head.map(Version::from), |live| live.before(live.steps.len()).cloned()));
+    let working = Draft::from(live.map_or(seen.head.map(Version::from), |live| live.current().cloned()));
     if let (Some(entry), Some(base), Some(now), Some(intended)) =
         (plan.draft.entry(), base.text(versions)?, working.text(versions)?, plan.draft.text(versions)?)
         && let Some(working) = seen.working

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use super::History;
 use crate::error::{Absent, Context, Error, Result};
 use crate::store::log::LINE_LIMIT;
-use crate::text::printable;
+use crate::text::{printable, without_bom};
 
 /// Small enough to stay in the processor's cache between the read and the parse.
 const BLOCK: usize = 256 << 10;
@@ -75,7 +75,7 @@ pub fn each_line(
         if untold >= BLOCK || length == 0 {
             advance(std::mem::take(&mut untold) as u64);
         }
-        let record = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+        let record = without_bom(&line).trim_ascii();
         let refusal = |cause: &str| unreadable(path, format_args!("line {number}: {}", printable(cause)));
         match record.first() {
             None if length == 0 => break,

@@ -17,6 +17,7 @@ use crate::git::{Checkout, Git, resolve_links};
 use crate::install::exclude::glob_escaped;
 use crate::install::files;
 use crate::store;
+use crate::text::without_bom;
 
 const DECLARED: &str = "tama/hooks/declared.gitconfig";
 const MOVED: &str = "tama/hooks/hooks-path.gitconfig";
@@ -96,7 +97,7 @@ fn edit_top(checkout: &Checkout, edit: impl FnOnce(&[u8]) -> Vec<u8>) -> Result<
     let mut lock = gix_lock::File::acquire_to_update_resource(&path, Fail::Immediately, None, Default::default())
         .cannot("lock", &path)?;
     let bytes = fs::read(&path).cannot("read", &path)?;
-    let body = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    let body = without_bom(&bytes);
     let edited = [&bytes[..bytes.len() - body.len()], &edit(body)].concat();
     let write = || {
         fs::set_permissions(lock.lock_path(), path.metadata()?.permissions())?;

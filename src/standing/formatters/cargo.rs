@@ -9,10 +9,9 @@ use std::rc::Rc;
 use camino::{Utf8Path, Utf8PathBuf};
 use toml_edit::{Document, Item, TableLike};
 
-use super::without_bom;
 use crate::error::{Absent, Context, Error, Result};
 use crate::git::{TreeFiles, within_tree};
-use crate::text::printable;
+use crate::text::{printable, without_bom};
 
 pub type Toml = Document<String>;
 

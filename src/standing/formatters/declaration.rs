@@ -3,11 +3,10 @@
 use camino::Utf8Path;
 use serde::Deserialize;
 
-use super::without_bom;
 use crate::env::Env;
 use crate::error::{Context, Error, Result};
 use crate::git::{Mode, RepoPath, TreeFiles, within_tree};
-use crate::text::printable;
+use crate::text::{printable, without_bom};
 
 const PATH: &str = ".tama/formatters.json";
 const SHAPE: &str = r#"It must be plain JSON with no comments, such as [{"extension": "go", "argv": ["gofmt"]}]"#;

@@ -171,7 +171,3 @@ impl<'a> Formatters<'a> {
         Ok(if checkout.hash_blob(&stored)? == source.entry.blob { Form::InForm } else { Form::OutOfForm(stored) })
     }
 }
-
-fn without_bom(bytes: &[u8]) -> &[u8] {
-    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
-}

@@ -11,11 +11,12 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::cargo::{Manifests, Target, parse_toml};
 use super::skipped::{SkippedModules, crate_attributes};
 use super::toolchain::Rustfmt;
-use super::{Form, Formatters, Source, program, without_bom};
+use super::{Form, Formatters, Source, program};
 use crate::env::utf8;
 use crate::error::{Context, Result};
 use crate::git::RepoPath;
 use crate::store::writing;
+use crate::text::without_bom;
 
 /// In the order that rustfmt looks for them.
 const CONFIGURATIONS: [&str; 2] = [".rustfmt.toml", "rustfmt.toml"];

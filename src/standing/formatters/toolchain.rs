@@ -11,10 +11,10 @@ use std::process::Command;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::cargo::{Toml, parse_toml, text};
-use super::without_bom;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::TreeFiles;
+use crate::text::without_bom;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rustfmt {
