@@ -29,6 +29,10 @@ pub enum Item<'a> {
         /// When that was, if it is not the time of the record.
         time: Option<&'a str>,
     },
+    /// The user, a permission rule or a hook refused the call, so it never ran. It has a result too.
+    Refusal {
+        id: &'a str,
+    },
     /// Codex records that a tool has done its work before it runs the after-hooks.
     ToolEnd {
         id: &'a str,
@@ -39,9 +43,26 @@ pub enum Item<'a> {
     },
 }
 
-/// Whether the transcript holds the result of the call `id`, which was made at `made`. It reads
-/// backwards until it finds the call or passes that time.
+/// Whether the transcript holds the result of the call `id`, which was made at `made`.
 pub fn has_result(agent: Agent, transcript: &Utf8Path, id: &str, made: Timestamp) -> Result<bool> {
+    Ok(progress(agent, transcript, id, made)? != CallProgress::NoResult)
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum CallProgress {
+    NoResult,
+    Refused,
+    HasResult,
+}
+
+/// What has become of the call `id`, which was made at `made`. It reads backwards until it finds the
+/// call or passes that time.
+pub fn progress(
+    agent: Agent,
+    transcript: &Utf8Path,
+    id: &str,
+    made: Timestamp,
+) -> Result<CallProgress> {
     let mut bytes_read = 0;
     for line in lines_backwards(transcript)? {
         let line = line?;
@@ -52,12 +73,15 @@ pub fn has_result(agent: Agent, transcript: &Utf8Path, id: &str, made: Timestamp
             let record = parse_record(transcript, &line)?;
             for item in (agent.description().transcript_items)(&record) {
                 match item {
-                    Item::Call { id: found, .. } if found == id => return Ok(false),
+                    Item::Call { id: found, .. } if found == id => {
+                        return Ok(CallProgress::NoResult);
+                    }
+                    Item::Refusal { id: found } if found == id => return Ok(CallProgress::Refused),
                     Item::Result { id: found, .. } | Item::ToolEnd { id: found } if found == id => {
-                        return Ok(true);
+                        return Ok(CallProgress::HasResult);
                     }
                     Item::ScriptEnd { id: found } if found == id || may_end_script => {
-                        return Ok(true);
+                        return Ok(CallProgress::HasResult);
                     }
                     _ => {}
                 }
@@ -68,7 +92,7 @@ pub fn has_result(agent: Agent, transcript: &Utf8Path, id: &str, made: Timestamp
             break;
         }
     }
-    Ok(false)
+    Ok(CallProgress::NoResult)
 }
 
 /// When the model was given the result of the call `id`, which was made at `made`. `None` if the

@@ -5,10 +5,12 @@
 //! event. That can be hours away, so a change to its file counts only if it is known to have come
 //! before the model got the call's result:
 //!
-//! - Claude Code's `PostToolBatch` event follows the hooks at once, and names the call.
-//! - Otherwise the file's change time is compared with the time of the result in the transcript.
+//! - The file's change time is compared with the time of the result in the transcript.
+//! - Some agents have an event that follows the hooks at once, and names the call.
 //!
 //! The transcript is read only if the file has changed again, so an edit without hooks never reads it.
+
+use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use log::debug;
@@ -17,13 +19,17 @@ use super::observe::{Writer, observe_with};
 use crate::agents::transcript;
 use crate::error::Result;
 use crate::git::Checkout;
-use crate::model::{OpenCall, RepoPath};
+use crate::model::{FileStamp, OpenCall, RepoPath, ReturnedEdit};
 use crate::process::PidVisibility;
-use crate::state::{Activity, Snapshot, Transaction};
+use crate::state::{Activity, Session, Snapshot, Transaction};
 use crate::store;
 
 /// A transcript may never get a call's result. Its hooks are then taken to end this soon after it.
 const MAX_HOOK_TIME: SignedDuration = SignedDuration::from_secs(60);
+
+/// Claude Code writes a record about 100 ms after the time in it.
+const MAX_TRANSCRIPT_DELAY: SignedDuration = SignedDuration::from_millis(300);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// The returned edit whose hooks made the change that has just been noticed at `path`, if any did.
 pub(super) fn edit_that_changed<'s>(
@@ -45,7 +51,9 @@ pub(super) fn edit_that_changed<'s>(
         return Some(call);
     }
     let changed = store::stamp(&state.checkout().file(path))?.changed();
-    let hooks_ended = hooks_ended_at(state, call, edit.returned);
+    let hooks_ended = state
+        .session(&call.session)
+        .and_then(|session| hooks_ended_at(&session, edit, changed));
     debug!(
         "{path}: changed at {changed}; the hooks of {:?} ended at {hooks_ended:?}",
         call.key
@@ -53,22 +61,27 @@ pub(super) fn edit_that_changed<'s>(
     (changed <= hooks_ended.ok()??).then_some(call)
 }
 
-/// `None` if there is no transcript to tell.
+/// `None` if there is no transcript to tell. It waits for a result that may be older than `changed`, and
+/// is only not on disk yet.
 fn hooks_ended_at(
-    state: &Snapshot<'_>,
-    call: &OpenCall,
-    returned: Timestamp,
+    session: &Session,
+    ReturnedEdit { call, returned }: &ReturnedEdit,
+    changed: Timestamp,
 ) -> Result<Option<Timestamp>> {
-    let session = state.session(&call.session)?;
-    let file = call.transcript.as_ref().or(session.transcript.as_ref());
-    let (Some(agent), Some(file), Some(id)) = (session.agent, file, &call.id) else {
+    let Some((agent, file, id)) = session
+        .transcript_of(call)
+        .filter(|(_, file, _)| file.exists())
+    else {
         return Ok(None);
     };
-    if !file.exists() {
-        return Ok(None);
+    let deadline = changed.min(Timestamp::now()) + MAX_TRANSCRIPT_DELAY;
+    loop {
+        let result = transcript::result_time(agent, file, id, call.opened)?;
+        if result.is_some() || Timestamp::now() > deadline {
+            return Ok(Some(result.unwrap_or(*returned + MAX_HOOK_TIME)));
+        }
+        std::thread::sleep(POLL_INTERVAL);
     }
-    let result = transcript::result_time(agent, file, id, call.opened)?;
-    Ok(Some(result.unwrap_or(returned + MAX_HOOK_TIME)))
 }
 
 /// Records what the hooks of the edits that `is_over` wrote, and forgets those edits. `just_ended` is
@@ -84,6 +97,9 @@ pub fn close_returned_edits(
     edits.retain(|edit| is_closed(&edit.call));
     if edits.is_empty() {
         return Ok(());
+    }
+    for edit in &edits {
+        wait_for_result(checkout, edit)?;
     }
     let mut state = Transaction::begin(checkout, PidVisibility::Host)?;
     for edit in &edits {
@@ -104,4 +120,18 @@ pub fn close_returned_edits(
     }
     state.remove_returned_edits(|edit| edits.contains(edit));
     state.save()
+}
+
+/// If a file has changed since `edit` returned, waits for the transcript now, and not under the lock.
+fn wait_for_result(checkout: &Checkout, edit: &ReturnedEdit) -> Result<()> {
+    let paths = edit.call.evidence.files.keys();
+    let stamps = paths.filter_map(|path| store::stamp(&checkout.file(path)));
+    if let Some(changed) = stamps.map(FileStamp::changed).max()
+        && changed > edit.returned
+        && let Some(session) = Session::read(checkout, &edit.call.session)?
+    {
+        // An unreadable transcript only leaves the change unowned.
+        let _ = hooks_ended_at(&session, edit, changed);
+    }
+    Ok(())
 }

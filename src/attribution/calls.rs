@@ -4,6 +4,7 @@ use log::debug;
 
 use super::aftermath::Aftermath;
 use super::call_effects::CallEffects;
+use super::refused_calls::{has_change_to_claim, was_refused};
 use super::{call_writes, stashed, unreviewed};
 use crate::error::Result;
 use crate::git::Checkout;
@@ -46,7 +47,13 @@ impl CallUpdates {
         let mut updates = Vec::new();
         for call in Activity::read(checkout)?.calls {
             let disposition = match decide(&call) {
+                Some(CallDisposition::Close) if was_refused(checkout, &call) => {
+                    CallDisposition::Discard
+                }
                 Some(disposition) => disposition,
+                None if has_change_to_claim(checkout, &call) && was_refused(checkout, &call) => {
+                    CallDisposition::Discard
+                }
                 None if call.phase == CallPhase::Unread
                     || !visibility.may_be_running(call.host) =>
                 {

@@ -4,6 +4,7 @@ use super::Gate;
 use crate::agents::event::{Call, CallOutcome, Ending, EventKind};
 use crate::attribution::{self, CallDisposition};
 use crate::error::Result;
+use crate::git::Checkout;
 use crate::model::{CallPhase, OpenCall, ShellEffect};
 
 impl Gate<'_> {
@@ -41,13 +42,20 @@ impl Gate<'_> {
     }
 
     /// Some agents send no event for a failed edit, but never start a call while an edit is running.
+    /// Nor is there an event for a call that something else refused.
     pub(super) fn ended_by_next_call(
         &self,
+        checkout: &Checkout,
         next: &Call,
         open: &OpenCall,
     ) -> Option<CallDisposition> {
-        let is_over = next.follows_edits && self.has_same_sender(open) && open.shell.is_none();
-        is_over.then_some(CallDisposition::Close)
+        if !self.has_same_sender(open) {
+            None
+        } else if next.follows_edits && open.shell.is_none() {
+            Some(CallDisposition::Close)
+        } else {
+            attribution::was_refused(checkout, open).then_some(CallDisposition::Discard)
+        }
     }
 
     pub(super) fn finish_calls_with_results(&self, endings: &[Ending]) -> Result<()> {

@@ -153,8 +153,10 @@ impl<'a> Gate<'a> {
 
     fn before_read(&self, call: &Call) -> Result<()> {
         self.close_returned_edits()?;
-        if call.follows_edits {
-            self.finish_calls(|open| self.ended_by_next_call(call, open))?;
+        for checkout in &self.checkouts {
+            attribution::finish_calls(checkout, |open| {
+                self.ended_by_next_call(checkout, call, open)
+            })?;
         }
         Ok(())
     }
@@ -178,7 +180,7 @@ impl<'a> Gate<'a> {
             }
             if intent.shell.is_some() {
                 attribution::finish_calls(&intent.checkout, |open| {
-                    self.ended_by_next_call(call, open)
+                    self.ended_by_next_call(&intent.checkout, call, open)
                 })?;
                 let worker = Worker::from(self.event.subagent.as_deref());
                 shell_intent::check_git_commands(intent, &self.session, &worker)?;

@@ -41,7 +41,7 @@ impl Gate<'_> {
         let deadline = Instant::now() + MAX_WAIT;
         loop {
             let ended = CallUpdates::find(checkout, PidVisibility::Host, |open| {
-                self.ended_by_next_call(call, open)
+                self.ended_by_next_call(checkout, call, open)
             })?;
             let mut state = ended.begin(checkout, PidVisibility::Host)?;
             let targets = self.observe_before_call(&mut state, intent)?;

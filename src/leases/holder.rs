@@ -151,9 +151,8 @@ fn has_result_in_transcript(state: &Snapshot<'_>, call: &OpenCall) -> Result<boo
         return Ok(false);
     }
     let session = state.session(&call.session)?;
-    let file = call.transcript.as_ref().or(session.transcript.as_ref());
-    match (session.agent, file, &call.id) {
-        (Some(agent), Some(file), Some(id)) => transcript::has_result(agent, file, id, call.opened),
-        _ => Ok(false),
+    match session.transcript_of(call) {
+        Some((agent, file, id)) => transcript::has_result(agent, file, id, call.opened),
+        None => Ok(false),
     }
 }

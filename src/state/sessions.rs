@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 use crate::git::Checkout;
 use crate::model::{
-    Agent, FileStamp, Notice, Oid, ProcessId, RepoPath, SessionId, Subagent, Task, TurnState,
-    WorktreeId,
+    Agent, FileStamp, Notice, Oid, OpenCall, ProcessId, RepoPath, SessionId, Subagent, Task,
+    TurnState, WorktreeId,
 };
 use crate::process::PidVisibility;
 use crate::store;
@@ -112,6 +112,15 @@ impl Session {
             _ => None,
         };
         title.or_else(|| self.task.clone())
+    }
+
+    /// Where to look up one of its calls: the agent, the transcript and the call's id there.
+    pub fn transcript_of<'a>(
+        &'a self,
+        call: &'a OpenCall,
+    ) -> Option<(Agent, &'a Utf8Path, &'a str)> {
+        let file = call.transcript.as_ref().or(self.transcript.as_ref())?;
+        Some((self.agent?, file, call.id.as_deref()?))
     }
 
     fn files_in(

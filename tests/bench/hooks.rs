@@ -192,7 +192,7 @@ pub fn large_files(tama: &Path) {
     let stage = Stage::installed(tama, 100);
     for megabytes in [1, 50, 500] {
         let path = format!("data-{megabytes}");
-        let [before, after, _] =
+        let [before, after] =
             &payloads::of("claude", SESSION, &stage.repo, &path, &Tool::Write(&path))[..]
         else {
             panic!()

@@ -39,8 +39,9 @@ pub fn of(agent: &str, session: &str, repo: &Path, id: &str, tool: &Tool<'_>) ->
     };
     let transcript = repo.with_file_name(format!("{session}.jsonl"));
     let events: &[&str] = match agent {
-        "claude" => &["PreToolUse", "PostToolUse", "PostToolBatch"],
-        "codex" => &["PreToolUse", "PostToolUse"],
+        // The registration's matcher leaves out reads.
+        "claude" if matches!(tool, Tool::Read) => &["PreToolUse"],
+        "claude" | "codex" => &["PreToolUse", "PostToolUse"],
         "gemini" => &["BeforeTool", "AfterTool"],
         "omp" => &["tool_call", "tool_result"],
         _ => &["before", "after"],
@@ -55,7 +56,7 @@ pub fn of(agent: &str, session: &str, repo: &Path, id: &str, tool: &Tool<'_>) ->
         }
         _ => json!({
             "hook_event_name": event, "session_id": session, "cwd": repo, "transcript_path": transcript, "tool_name": name,
-            "tool_input": input, "tool_use_id": (agent != "gemini").then_some(id), "tool_calls": [{"tool_use_id": id}],
+            "tool_input": input, "tool_use_id": (agent != "gemini").then_some(id),
         }),
     };
     events.iter().map(payload).collect()

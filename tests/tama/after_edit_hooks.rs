@@ -20,11 +20,16 @@ fn edit_and_format(world: &World, session: &Session<'_>) -> Call {
     call
 }
 
-/// Records the call's result as given to the model now, and lets the clock that stamps files catch up.
-fn record_result(world: &World, session: &Session<'_>, call: &Call) {
+/// The transcript's line for the call's result, as given to the model now.
+fn result_record(call: &Call) -> String {
     let result = json!({"type": "tool_result", "tool_use_id": call.id});
     let record = json!({"timestamp": Timestamp::now(), "message": {"content": [result]}});
-    world.write(session.transcript(), format!("{record}\n"));
+    format!("{record}\n")
+}
+
+/// Records the call's result, and lets the clock that stamps files catch up.
+fn record_result(world: &World, session: &Session<'_>, call: &Call) {
+    world.write(session.transcript(), result_record(call));
     std::thread::sleep(Duration::from_millis(30));
 }
 
@@ -83,14 +88,50 @@ fn another_session_that_looks_while_the_hook_runs_does_not_disown_its_change() {
 fn a_save_during_the_next_call_of_a_batch_is_the_operators() {
     let world = World::with(&[("a.js", FILE)]);
     let session = world.session("first");
-    // The transcript has no result until the whole batch is over.
+    // The result has not reached the transcript.
     world.write(session.transcript(), "{}\n");
-    let edit = edit_and_format(&world, &session);
+    edit_and_format(&world, &session);
     let tests = session.begin_shell("sleep 60");
     world.write("a.js", SAVED);
     session.finish(&tests).succeeds();
-    let batch = json!({"tool_calls": [{"tool_use_id": edit.id}, {"tool_use_id": tests.id}]});
-    session.event("PostToolBatch", &batch).succeeds();
+
     session.sh("tama commit -m Edit").succeeds();
+    assert_eq!(world.committed("a.js"), FORMATTED);
+}
+
+#[test]
+fn a_save_is_the_operators_even_if_the_result_before_it_reaches_the_transcript_late() {
+    let world = World::with(&[("a.js", FILE)]);
+    let session = world.session("first");
+    world.write(session.transcript(), "{}\n");
+    let call = session.begin_write("a.js");
+    world.write("a.js", FORMATTED);
+    session.finish(&call).succeeds();
+    let (transcript, record) = (session.transcript(), result_record(&call));
+    std::thread::sleep(Duration::from_millis(30));
+    world.write("a.js", SAVED);
+    let agent = std::thread::spawn(move || {
+        std::thread::sleep(Duration::from_millis(60));
+        std::fs::write(transcript, record).unwrap();
+    });
+    session.sh("tama commit -m Edit").succeeds();
+    agent.join().unwrap();
+    assert_eq!(world.committed("a.js"), FORMATTED);
+}
+
+#[test]
+fn a_workflows_sub_agent_has_its_hooks_formatting() {
+    let world = World::with(&[("a.js", FILE)]);
+    let session = world.session("first");
+    let transcript = session
+        .transcript()
+        .with_extension("")
+        .join("subagents/workflows/run-1/agent-helper.jsonl");
+    world.write(&transcript, "{}\n");
+    session.as_subagent("helper", |session| {
+        let call = edit_and_format(&world, session);
+        world.write(&transcript, result_record(&call));
+        session.sh("tama commit -m Edit").succeeds();
+    });
     assert_eq!(world.committed("a.js"), FORMATTED);
 }

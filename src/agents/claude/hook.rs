@@ -16,6 +16,7 @@ use crate::env::Env;
 use crate::error::Result;
 use crate::model::Agent;
 use crate::shell::{Action, Plan};
+use crate::store;
 
 /// The agent's own tools that write no working file. A sub-agent's calls have hooks of their own.
 const NON_WRITING_TOOLS: &str = "Read Glob Grep LS LSP WebFetch WebSearch ToolSearch Skill Agent Task Workflow \
@@ -73,13 +74,23 @@ pub fn parse_event(env: &Env, json: &Value) -> serde_json::Result<HookEvent> {
     }
     event.project = env.var("CLAUDE_PROJECT_DIR").map(Into::into);
     if let (Some(subagent), Some(parents)) = (&event.subagent, &event.transcript) {
-        let folder = parents.with_extension("");
-        event.transcript = Some(folder.join(format!("subagents/agent-{subagent}.jsonl")));
+        event.transcript = Some(subagent_transcript(parents, subagent));
     }
     if let Some(tasks) = claude.background_tasks {
         event.jobs = Some(tasks.into_iter().map(|task| task.id).collect());
     }
     Ok(event)
+}
+
+/// A workflow's sub-agents have a folder for each run, which no event names.
+fn subagent_transcript(parents: &Utf8Path, subagent: &str) -> Utf8PathBuf {
+    let folder = parents.with_extension("").join("subagents");
+    let name = format!("agent-{subagent}.jsonl");
+    let runs = store::files_in(&folder.join("workflows")).unwrap_or_default();
+    runs.iter()
+        .map(|run| run.join(&name))
+        .find(|file| file.exists())
+        .unwrap_or_else(|| folder.join(name))
 }
 
 pub fn format_reply(event: &HookEvent, reply: &HookReply) -> Value {
@@ -192,7 +203,8 @@ fn call_outcome(payload: &CommandHookPayload, response: &Value) -> CallOutcome {
     }
 }
 
-/// `PostToolBatch` is the only event that ends a refused call. It also repeats the end of every other call.
+/// `PostToolBatch` ends every call of a reply, refused ones too. The transcript tells the same without
+/// a hook, so only users who run without a transcript register it.
 fn batch_ending(call: &BatchedCall) -> Ending {
     let outcome = match call.tool_response.as_str() {
         Some(text) if text.starts_with("PreToolUse:") => CallOutcome::WroteNothing,
@@ -224,10 +236,18 @@ pub fn finished_tasks<'a>(text: &'a str, tag: &str) -> Vec<&'a str> {
 }
 
 pub fn transcript_items(record: &Value) -> Vec<Item<'_>> {
-    elements(&record["message"]["content"])
+    let was_refused = record["permissionDecision"]["decision"] == "reject";
+    let mut items = Vec::new();
+    for item in elements(&record["message"]["content"])
         .iter()
         .filter_map(block_item)
-        .collect()
+    {
+        if was_refused && let Item::Result { id, .. } = item {
+            items.push(Item::Refusal { id });
+        }
+        items.push(item);
+    }
+    items
 }
 
 fn block_item(block: &Value) -> Option<Item<'_>> {

@@ -81,15 +81,46 @@ fn has_duplicate(object: &CstObject, key: &str) -> bool {
     properties.len() > 1
 }
 
+/// A group that the user shares with tama keeps its matcher.
 fn add_or_update_handler(groups: &CstArray, wanted_groups: &Value) {
     let wanted = only_handler(wanted_groups);
-    let Some((_, handler)) = tamas_handlers(groups, wanted).into_iter().next() else {
+    let Some((group, handler)) = tamas_handlers(groups, wanted).into_iter().next() else {
         groups.append(to_cst(&wanted_groups[0]));
         return;
     };
-    if handler.to_serde_value().as_ref() != Some(wanted) {
-        handler.replace_with(to_cst(wanted));
+    let is_shared = group
+        .array_value("hooks")
+        .is_some_and(|handlers| handlers.elements().len() > 1);
+    let (object, wanted) = if is_shared {
+        (handler, wanted)
+    } else {
+        (group, &wanted_groups[0])
+    };
+    if object.to_serde_value().as_ref() != Some(wanted) {
+        object.replace_with(to_cst(wanted));
     }
+}
+
+/// Removes tama's handlers from the events that `entries` does not list.
+pub(super) fn remove_from_other_events(
+    text: &str,
+    syntax: SettingsSyntax,
+    entries: &Value,
+) -> Result<String> {
+    let root = parse(text, syntax)?;
+    let events = root
+        .object_value()
+        .and_then(|root| root.object_value("hooks"));
+    for event in events.map(|events| events.properties()).unwrap_or_default() {
+        if let (Some(name), Some(groups)) = (event.decoded_name(), event.array_value())
+            && entries["hooks"].get(name).is_none()
+            && remove_handlers(&groups, &Value::Null)
+            && groups.elements().is_empty()
+        {
+            event.remove();
+        }
+    }
+    Ok(root.to_string())
 }
 
 /// Returns whether anything was removed. An object or list goes too if this left it empty, but not if

@@ -32,13 +32,25 @@ impl SettingsSyntax {
         let (bom, body) = split_bom(text);
         let edited = match self {
             Self::Toml => toml::add_entries(body, entries),
-            Self::Json | Self::JsonWithComments => json::add_entries(body, self, entries),
+            Self::Json | Self::JsonWithComments => {
+                json::remove_from_other_events(body, self, entries)
+                    .and_then(|body| json::add_entries(&body, self, entries))
+            }
         };
         Ok(format!("{bom}{}", edited.cannot("parse", file)?))
     }
 
-    /// Undoes [`Self::add_entries`].
+    /// Undoes [`Self::add_entries`], whichever version of tama called it.
     pub fn remove_entries(self, file: &Utf8Path, text: &str, entries: &Value) -> Result<String> {
+        if self == Self::Toml {
+            return self.remove_listed_entries(file, text, entries);
+        }
+        let (bom, body) = split_bom(text);
+        let body = json::remove_from_other_events(body, self, entries).cannot("parse", file)?;
+        self.remove_listed_entries(file, &format!("{bom}{body}"), entries)
+    }
+
+    fn remove_listed_entries(self, file: &Utf8Path, text: &str, entries: &Value) -> Result<String> {
         let (bom, body) = split_bom(text);
         let edited = match self {
             Self::Toml => toml::remove_entries(body, entries),
@@ -60,7 +72,7 @@ impl SettingsSyntax {
     }
 
     pub fn has_any_entry(self, file: &Utf8Path, text: &str, entries: &Value) -> bool {
-        self.remove_entries(file, text, entries)
+        self.remove_listed_entries(file, text, entries)
             .is_ok_and(|rest| rest != text)
     }
 

@@ -20,6 +20,7 @@ mod incidents;
 mod lives;
 mod mcp;
 mod pull_requests;
+mod refused_calls;
 mod registration;
 mod scoring;
 mod standing;

@@ -1,5 +1,7 @@
 //! Where the agents load tama's hooks from, and programs that load them unasked.
 
+use serde_json::json;
+
 use crate::support::{Agent, World};
 
 with_each!(registered_for_the_user_it_is_protected_in_a_subdirectory_only_with_tama: claude, codex, omp, gemini, opencode);
@@ -83,4 +85,22 @@ fn is_told_that_it_is_unprotected_and_works(name: &'static str) {
         assert_eq!(world.last_commit(), ["new.txt", "src/a.txt"]);
         agent.quit();
     }
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn claude_code_runs_one_hook_for_a_read_and_two_for_an_edit() {
+    let world = World::for_agents(FILES);
+    world.git("config tama.log debug");
+    let agent = world.agent("claude");
+    agent.play(&json!({"read": "src/a.txt"})).succeeds();
+    agent
+        .play(&json!({"edit": "src/a.txt", "old": "one", "new": "two"}))
+        .succeeds();
+    let log = world.read(".git/tama/debug.log");
+    let events: Vec<&str> = log
+        .split_whitespace()
+        .filter(|word| word.contains("Tool"))
+        .collect();
+    assert_eq!(events, ["PreToolUse", "PreToolUse", "PostToolUse"]);
 }
