@@ -91,8 +91,8 @@ fn is_told_that_it_is_unprotected_and_works(name: &'static str) {
 #[ignore = "needs the agents"]
 fn claude_code_runs_one_hook_for_a_read_and_two_for_an_edit() {
     let world = World::for_agents(FILES);
-    world.git("config tama.log debug");
     let agent = world.agent("claude");
+    world.git("config tama.log debug");
     agent.play(&json!({"read": "src/a.txt"})).succeeds();
     agent
         .play(&json!({"edit": "src/a.txt", "old": "one", "new": "two"}))
