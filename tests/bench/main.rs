@@ -5,6 +5,7 @@
 
 mod aged;
 mod commits;
+mod history;
 mod hooks;
 mod payloads;
 mod scoring;
@@ -16,7 +17,7 @@ use std::path::Path;
 
 type Section = fn(&Path);
 
-const SECTIONS: [(&str, Section); 11] = [
+const SECTIONS: [(&str, Section); 12] = [
     ("hooks", hooks::edits_and_reads),
     ("agents", hooks::every_agent),
     ("shell", hooks::shell_calls),
@@ -26,6 +27,7 @@ const SECTIONS: [(&str, Section); 11] = [
     ("branch", commits::with_a_branch),
     ("fetch", commits::fetch),
     ("aged", aged::hooks),
+    ("history", history::long_histories),
     ("verbs", verbs::at_two_sizes),
     ("scoring", scoring::transcripts),
 ];
