@@ -5,16 +5,16 @@ use crate::error::Result;
 use crate::git::Checkout;
 use crate::model::{Author, Journal, RepoPath, Step, StepKind};
 use crate::process::PidVisibility;
-use crate::state::{FileVersions, Overlay, Transaction, history};
+use crate::state::{Copies, FileVersions, Overlay, Transaction, history};
 use crate::store;
 
 /// Returns a note for each copy or record that could not be put right.
 pub fn reconcile_records(checkout: &Checkout) -> Result<Vec<String>> {
     let mut notes = Vec::new();
     let worktrees = checkout.worktrees()?;
-    let damaged = FileVersions::damaged_copies(checkout)?;
+    let damaged = Copies(checkout).damaged()?;
     for copy in &damaged {
-        if !mend_copy(&worktrees, copy.file_name().unwrap_or_default())? {
+        if !mend_copy(&worktrees, Copies::sha256_in_name(copy))? {
             store::remove(copy)?;
             notes.push(format!(
                 "{copy} was damaged and no working file holds that version, so it is removed"

@@ -7,7 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use super::observe::{Writer, observe, observe_with};
-use crate::error::{Absent, Context, Error, Result};
+use crate::error::{Absent, Error, Result};
 use crate::git::{Checkout, resolve_folders};
 use crate::lines::FileContent;
 use crate::model::{Author, Mode, RepoPath};
@@ -127,7 +127,7 @@ fn write_content(
         FileContent::Recorded(version) => {
             let mode = version.entry.mode;
             match versions.source(version) {
-                Some(source) => (mode, Box::new(File::open(&source).cannot("read", &source)?)),
+                Some(source) => (mode, Box::new(source)),
                 None => {
                     let bytes = versions
                         .content(version)?

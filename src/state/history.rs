@@ -7,7 +7,7 @@ use camino::Utf8PathBuf;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{Backup, FileRecord, FileVersions, losses};
+use super::{Backup, Copies, FileRecord, FileVersions, losses};
 use crate::error::Result;
 use crate::git::Checkout;
 use crate::model::{Author, Loss, RepoPath, Version, WorktreeId};
@@ -118,8 +118,8 @@ pub fn prune(checkout: &Checkout) -> Result<()> {
             .is_some_and(|sha256| kept.contains(sha256))
     });
     log::rewrite(&location(checkout), &history)?;
-    for file in store::files_in(&FileVersions::folder(checkout))? {
-        if !kept.contains(file.file_name().unwrap_or_default()) {
+    for file in store::files_in(&Copies(checkout).folder())? {
+        if !kept.contains(Copies::sha256_in_name(&file)) {
             store::remove(&file)?;
         }
     }

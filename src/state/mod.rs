@@ -12,6 +12,7 @@ mod backup;
 mod branches;
 mod caller;
 pub mod contention;
+mod copies;
 mod damage;
 mod file_record;
 pub mod history;
@@ -33,6 +34,7 @@ pub use branches::{
     AssignedCommit, BranchHistory, BranchRegister, Presence, Replay, SessionBranch,
 };
 pub use caller::Caller;
+pub use copies::Copies;
 pub use damage::damaged;
 pub use file_record::{Cut, FileRecord, LostEdits};
 pub use hosts::{Host, running_sessions};

@@ -229,7 +229,11 @@ impl<'a> Overlay<'a> {
     /// if that fails, the cause is left for [`Self::take_copy_failures`].
     pub fn version_of(&mut self, path: &RepoPath, file: &WorkingFile) -> Result<Version> {
         if self.locked_at.is_some() {
-            match self.versions(path).keep(file) {
+            let record = self.file(path)?;
+            match self
+                .versions(path)
+                .keep_after(file, record.current_version())
+            {
                 Ok(version) => return Ok(version),
                 Err(error) => self.copy_failures.push(error),
             }

@@ -3,9 +3,12 @@
 //! Writers hold a [`RegisterLock`]; readers need no lock, because a [`document`] is replaced
 //! atomically and a [`log`] is only appended to.
 
+mod delta;
 pub mod document;
+pub mod hashing;
 mod lock;
 pub mod log;
+pub mod pack;
 pub mod waiting;
 
 use std::fs::{self, File};

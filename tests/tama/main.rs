@@ -30,6 +30,7 @@ mod hiding_hooks;
 mod hook_tools;
 mod identity;
 mod install;
+mod kept_versions;
 mod layers;
 mod leases;
 mod like_git_commit;

@@ -86,7 +86,7 @@ impl Copier<'_> {
                 Some(beginning) => Some(FileCopy::Beginning(beginning)),
                 None if !fits => Some(FileCopy::TooLarge),
                 None => self
-                    .read_and_copy(path, head)
+                    .read_and_copy(path, head, known.and_then(|known| known.copy.version()))
                     .unwrap_or_else(|error| Some(FileCopy::Failed(error.to_string()))),
             },
         };
@@ -128,15 +128,21 @@ impl Copier<'_> {
     }
 
     /// `None` if the file is as HEAD has it.
-    fn read_and_copy(&self, path: &RepoPath, head: Option<Entry>) -> Result<Option<FileCopy>> {
+    fn read_and_copy(
+        &self,
+        path: &RepoPath,
+        head: Option<Entry>,
+        previous: Option<&Version>,
+    ) -> Result<Option<FileCopy>> {
         let file = self.checkout.working_file_of_any_name(path, head, head)?;
         if file.as_ref().map(|file| file.entry) == head {
             return Ok(None);
         }
         Ok(Some(match file {
-            Some(file) if file.entry.mode != Mode::Submodule => {
-                FileCopy::Whole(self.versions(&self.folder.join(path)).keep(&file)?)
-            }
+            Some(file) if file.entry.mode != Mode::Submodule => FileCopy::Whole(
+                self.versions(&self.folder.join(path))
+                    .keep_after(&file, previous)?,
+            ),
             _ => FileCopy::NothingToCopy,
         }))
     }

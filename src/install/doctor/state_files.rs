@@ -12,7 +12,7 @@ use crate::git::Checkout;
 use crate::install::files;
 use crate::install::finding::{Finding, REPAIR};
 use crate::standing;
-use crate::state::{self, FileVersions};
+use crate::state::{self, Copies};
 use crate::store::document;
 use crate::store::{self, Durability};
 
@@ -25,7 +25,7 @@ pub fn findings(checkout: &Checkout) -> Vec<Finding> {
         .iter()
         .map(|(path, error)| unreadable(SUBJECT, path, error))
         .collect();
-    match FileVersions::damaged_copies(checkout) {
+    match Copies(checkout).damaged() {
         Ok(copies) => findings.extend(copies.iter().map(|copy| {
             Finding::new(
                 SUBJECT,
