@@ -72,6 +72,13 @@ impl<'a> CargoCommand<'a> {
         if self.options.has("--locked --frozen") || is_one_of(self.subcommand, "fmt install clean")
         {
             None
+        } else if is_one_of(self.subcommand, "add remove rm")
+            && self.options.has("-p --package")
+            && !self.options.has("-n --dry-run")
+            && path.exists()
+        {
+            // The member's manifest cannot be leased, so the lock file is, in its place.
+            Some(Action::Writes(path))
         } else if is_one_of(self.subcommand, OWN_CHANGES) {
             Some(Action::MayWrite(path))
         } else {

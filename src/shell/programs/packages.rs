@@ -8,15 +8,16 @@ use crate::shell::reader::Reader;
 use crate::shell::{Action, FileSet, UNKNOWN};
 
 const DIRECTORY_OPTIONS: &str = "-C --prefix --dir --cwd --directory --project";
-/// Options whose value selects members of a workspace.
-const MEMBER_OPTIONS: &str = "--workspace --filter --package";
 
 impl Reader {
     pub(super) fn try_package_manager(&mut self, call: ProgramCall) -> bool {
         let Some((manager, arguments)) = call.find_in(PACKAGE_MANAGERS, |row| row.program) else {
             return false;
         };
-        let options = Options::parse(arguments, &format!("{DIRECTORY_OPTIONS} {MEMBER_OPTIONS}"));
+        let options = Options::parse(
+            arguments,
+            &format!("{DIRECTORY_OPTIONS} {}", manager.member_options()),
+        );
         if call.program == "bun" && bun_is_interpreter(&options) {
             return false;
         }
@@ -33,12 +34,16 @@ impl Reader {
         }
         // `yarn` alone installs.
         let subcommand = options.first_operand().unwrap_or("install");
-        let Some(project) = self.project_folder(manager, subcommand) else {
+        let Some(mut project) = self.project_folder(manager, subcommand) else {
             return;
         };
         let workspace = self
             .nearest_folder_with(manager.lock_file)
             .unwrap_or_else(|| project.clone());
+        if manager.program == "pnpm" && options.has("-w --workspace-root") {
+            project = workspace.clone();
+        }
+        let selects_members = options.has(manager.member_options()) || options.has("-r");
         let lock_file = workspace.join(manager.lock_file);
         let only_installs = options.operands.len() <= 1
             && is_one_of(subcommand, "install i sync lock tree export")
@@ -48,10 +53,12 @@ impl Reader {
                 path: lock_file,
                 manifest: manager.manifest,
             }
+        } else if selects_members && changes_dependencies(options) && lock_file.exists() {
+            // The member's manifest cannot be leased, so the lock file is, in its place.
+            Action::Writes(lock_file)
         } else {
             Action::MayWrite(lock_file)
         };
-        let selects_members = options.has(MEMBER_OPTIONS) || options.has("-w -r");
 
         if is_one_of(subcommand, manager.edits_manifest) {
             if selects_members {
@@ -136,6 +143,17 @@ struct PackageManager {
     edits_manifest: &'static str,
     /// Subcommands that may write only the lock file.
     edits_lock_file: &'static str,
+}
+
+impl PackageManager {
+    /// The options whose value selects members of a workspace.
+    fn member_options(&self) -> &'static str {
+        match self.program {
+            "npm" => "--workspace -w",
+            "pnpm" | "bun" => "--filter -F",
+            _ => "--package",
+        }
+    }
 }
 
 /// Whether the command names a dependency to add or remove, and so is sure to write the manifest.
