@@ -21,6 +21,7 @@ pub mod branches;
 pub mod commit;
 pub mod context;
 pub mod debug_log;
+pub mod identifiers;
 pub mod messages;
 pub mod ops;
 pub mod request;

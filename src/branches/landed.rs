@@ -7,7 +7,7 @@
 //! The whole change alone is not enough. Say C1 adds `a` and `b`, and is squashed. A later C2 removes
 //! `b`. The upstream holds `start..C2`, which only adds `a`, but it does not hold `C1..C2`.
 
-use super::{Branches, track};
+use super::{Branches, merge, track};
 use crate::error::Result;
 use crate::git::Checkout;
 use crate::model::{Change, Commit, Oid};
@@ -180,7 +180,7 @@ fn holds(checkout: &Checkout, tree: Oid, chain: &[Commit], upstream: Oid) -> Res
             _ => None,
         };
         let from = checkout.tree_of(merged_in.or(commit.parents.first().copied()))?;
-        if checkout.merge_trees(from, tree, last)?.clean() != Some(tree) {
+        if merge::merge_trees(checkout, from, tree, last)?.clean() != Some(tree) {
             return Ok(false);
         }
         if merged_in.is_some() {

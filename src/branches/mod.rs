@@ -13,6 +13,8 @@
 //! a rebase that tama did not see. Neither touches HEAD, the index or a working file.
 
 mod landed;
+pub mod merge;
+pub mod needs;
 mod review_commits;
 mod track;
 mod update;

@@ -206,6 +206,6 @@ pub fn amended_from(checkout: &Checkout, old: Oid, new: &Commit) -> Result<Optio
     let Some(old) = checkout.commit_if_kept(old)? else {
         return Ok(None);
     };
-    let rebased = checkout.pick(&old, checkout.parent_tree(new)?)?.clean();
+    let rebased = super::merge::pick(checkout, &old, checkout.parent_tree(new)?)?.clean();
     Ok(rebased.filter(|tree| *tree != new.tree || old.message != new.message))
 }

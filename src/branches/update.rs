@@ -4,10 +4,10 @@
 
 use std::collections::BTreeSet;
 
-use super::{Branches, track};
+use super::{Branches, merge, needs, track};
 use crate::error::Result;
-use crate::git::{Checkout, Conflict};
-use crate::messages::branch::{self as messages, Needed};
+use crate::git::Checkout;
+use crate::messages::branch::{self as messages, RelatedCommit};
 use crate::model::{Change, Commit, Oid, RepoPath};
 use crate::state::{AssignedCommit, BranchHistory, Presence, Replay, SessionBranch, reviews};
 
@@ -17,6 +17,15 @@ pub struct BranchUpdate<'a> {
     pub branch: SessionBranch,
     tip_before: Oid,
     notes: Vec<String>,
+}
+
+/// A commit that cannot be copied to the branch as it is.
+struct Stuck {
+    commit: Commit,
+    /// The files in which it conflicts, or uses a name that the branch lacks.
+    paths: Vec<RepoPath>,
+    /// The earlier commit that it builds on, where a name shows which.
+    needs: Option<Commit>,
 }
 
 impl<'a> BranchUpdate<'a> {
@@ -154,10 +163,7 @@ impl<'a> BranchUpdate<'a> {
             let Some(replay) = self.branch.history.last_replay(commit) else {
                 continue;
             };
-            match checkout
-                .pick(&checkout.commit(replay.source)?, tree)?
-                .clean()
-            {
+            match merge::pick(checkout, &checkout.commit(replay.source)?, tree)?.clean() {
                 Some(picked) => tree = picked,
                 None => return Ok(None),
             }
@@ -196,20 +202,20 @@ impl<'a> BranchUpdate<'a> {
             return Ok(());
         }
         self.rewind_replaced()?;
-        let Some(conflict) = self.replay_until_conflict()? else {
+        let Some(stuck) = self.replay_until_stuck()? else {
             return Ok(());
         };
         // The commit may build on something newer than the branch's start.
-        let (stuck, notes) = (self.branch.clone(), self.notes.len());
-        if let Some(onto) = self.newer_base(conflict.commit)?
-            && self.move_onto(&stuck.base, onto)?
-            && self.replay_until_conflict()?.is_none()
+        let (as_it_was, notes) = (self.branch.clone(), self.notes.len());
+        if let Some(onto) = self.newer_base(stuck.commit.id)?
+            && self.move_onto(&as_it_was.base, onto)?
+            && self.replay_until_stuck()?.is_none()
         {
             return Ok(());
         }
-        self.branch = stuck;
+        self.branch = as_it_was;
         self.notes.truncate(notes);
-        self.explain(&conflict)
+        self.explain(stuck)
     }
 
     /// Takes the old versions of amended and redone commits off the branch, unless they are pushed.
@@ -265,7 +271,7 @@ impl<'a> BranchUpdate<'a> {
         Ok(Change::paths(&self.checkout.changes_of(commit)?))
     }
 
-    fn replay_until_conflict(&mut self) -> Result<Option<Conflict>> {
+    fn replay_until_stuck(&mut self) -> Result<Option<Stuck>> {
         let checkout = self.checkout;
         let waiting: Vec<AssignedCommit> = self.branch.waiting().cloned().collect();
         for (index, assigned) in waiting.iter().enumerate() {
@@ -279,18 +285,22 @@ impl<'a> BranchUpdate<'a> {
                 }
                 None => self.parent_with_removed_commits(&commit)?,
             };
-            let merged = checkout.merge_trees(base, tip_tree, commit.tree)?;
+            let merged = merge::merge_trees(checkout, base, tip_tree, commit.tree)?;
             let mut tree = merged.tree;
             if !merged.is_clean {
                 let Some(resolved) =
                     self.merge_with_later(base, tip_tree, &commit, &waiting[index + 1..])?
                 else {
-                    return Ok(Some(Conflict {
-                        commit: commit.id,
+                    return Ok(Some(Stuck {
+                        commit,
                         paths: merged.conflicts,
+                        needs: None,
                     }));
                 };
                 tree = checkout.tree_with_paths_of(tree, resolved, &merged.conflicts)?;
+            }
+            if let Some(stuck) = self.lacks_definition(&commit, tip_tree, tree)? {
+                return Ok(Some(stuck));
             }
             let is_meant_empty =
                 earlier.is_none() && commit.tree == checkout.parent_tree(&commit)?;
@@ -313,6 +323,21 @@ impl<'a> BranchUpdate<'a> {
             });
         }
         Ok(None)
+    }
+
+    /// Whether `commit`, whose copy would turn the tree `before` into `after`, would not build there.
+    fn lacks_definition(&self, commit: &Commit, before: Oid, after: Oid) -> Result<Option<Stuck>> {
+        let checkout = self.checkout;
+        let Some(need) = needs::find_need(checkout, before, after, commit.tree)? else {
+            return Ok(None);
+        };
+        let missing = checkout.commits_only_in(commit.id, &[self.branch.history.tip])?;
+        let needed = needs::newest_with_change(checkout, missing, |change| need.is_met_by(change))?;
+        Ok(needed.map(|needed| Stuck {
+            commit: commit.clone(),
+            paths: vec![need.user.clone()],
+            needs: Some(needed),
+        }))
     }
 
     /// A `later` commit may settle a conflict, as by agreeing with a reviewer. This is the first clean
@@ -379,45 +404,57 @@ impl<'a> BranchUpdate<'a> {
         }
     }
 
-    /// Names the newest earlier commit in the checkout that changed a conflicted file.
-    fn explain(&mut self, conflict: &Conflict) -> Result<()> {
-        let checkout = self.checkout;
-        let commit = checkout.commit(conflict.commit)?;
+    fn explain(&mut self, stuck: Stuck) -> Result<()> {
+        let earlier = match stuck.needs {
+            Some(earlier) => Some(earlier),
+            None => self.last_change_of(&stuck.paths, &stuck.commit)?,
+        };
+        let mut needed = None;
+        if let Some(commit) = earlier {
+            let holder = self.all.register.holder_of(commit.id);
+            needed = Some(RelatedCommit {
+                session: reviews::owners_of(self.checkout, std::slice::from_ref(&commit))?
+                    .remove(0),
+                branch: holder.map(|holder| holder.name.clone()),
+                commit,
+            });
+        }
+        self.notes.push(messages::cannot_replay(
+            &self.branch.name,
+            &stuck.commit,
+            &stuck.paths,
+            needed.as_ref(),
+        ));
+        Ok(())
+    }
+
+    /// The newest commit before `commit` that changed one of `paths`, and that the branch lacks.
+    fn last_change_of(&self, paths: &[RepoPath], commit: &Commit) -> Result<Option<Commit>> {
         let mut known = vec![self.branch.history.tip];
         known.extend(self.all.upstream()?.map(|(_, tip)| tip));
-        let mut needed = None;
-        for earlier in checkout
+        for earlier in self
+            .checkout
             .commits_only_in(commit.id, &known)?
             .into_iter()
             .rev()
         {
-            let holder = self.all.register.holder_of(earlier.id);
-            let is_here = holder.is_some_and(|holder| {
-                holder.name == self.branch.name || holder.full_name() == self.branch.base
-            });
+            let is_here = self
+                .all
+                .register
+                .holder_of(earlier.id)
+                .is_some_and(|holder| {
+                    holder.name == self.branch.name || holder.full_name() == self.branch.base
+                });
             if !is_here
                 && self
                     .paths_of(&earlier)?
                     .iter()
-                    .any(|path| conflict.paths.contains(path))
+                    .any(|path| paths.contains(path))
             {
-                needed = Some(Needed {
-                    session: reviews::owners_of(checkout, std::slice::from_ref(&earlier))?
-                        .remove(0),
-                    branch: holder.map(|holder| holder.name.clone()),
-                    commit: earlier,
-                });
-                break;
+                return Ok(Some(earlier));
             }
         }
-        let name = &self.branch.name;
-        self.notes.push(messages::cannot_replay(
-            name,
-            &commit,
-            &conflict.paths,
-            needed.as_ref(),
-        ));
-        Ok(())
+        Ok(None)
     }
 
     /// The branch's new record, and what to tell its session.

@@ -27,6 +27,7 @@ const DROP_COMMITS: &str = r#"drop() {
 }; drop"#;
 
 /// `git rebase --onto ONTO UPSTREAM HEAD`, without the `dropped` commits.
+#[derive(Clone, Copy)]
 pub struct Rebase<'a> {
     pub onto: Oid,
     pub upstream: Oid,
@@ -37,6 +38,8 @@ pub struct Rebase<'a> {
 /// A commit that does not apply.
 pub struct Conflict {
     pub commit: Oid,
+    /// The commit on which it does not.
+    pub onto: Oid,
     pub paths: Vec<RepoPath>,
 }
 
@@ -117,9 +120,12 @@ fn scratch_git(directory: &Utf8Path, arguments: &[&str]) -> Git {
 impl Rebase<'_> {
     fn run_in(&self, scratch: &Utf8Path) -> Result<Result<Oid, Conflict>> {
         let worktree = Checkout::find(scratch)?;
-        let Err(failure) = self.command(&worktree)?.run() else {
-            let tip = scratch_git(scratch, &["rev-parse", "HEAD"]).text()?;
-            return Ok(Ok(tip.parse()?));
+        let rebased = self.command(&worktree)?.run();
+        let tip: Oid = scratch_git(scratch, &["rev-parse", "HEAD"])
+            .text()?
+            .parse()?;
+        let Err(failure) = rebased else {
+            return Ok(Ok(tip));
         };
         let conflicted =
             scratch_git(scratch, &["diff", "--name-only", "-z", "--diff-filter=U"]).text()?;
@@ -128,7 +134,11 @@ impl Rebase<'_> {
             .map(RepoPath::new)
             .collect();
         match worktree.resolve("REBASE_HEAD")? {
-            Some(commit) if !paths.is_empty() => Ok(Err(Conflict { commit, paths })),
+            Some(commit) if !paths.is_empty() => Ok(Err(Conflict {
+                commit,
+                onto: tip,
+                paths,
+            })),
             _ => Err(failure),
         }
     }

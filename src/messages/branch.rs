@@ -4,8 +4,8 @@ use crate::error::Error;
 use crate::model::{Commit, Oid, RepoPath, SessionId};
 use crate::text::{listed, printable, shell_word};
 
-/// A commit that is not on the branch, and without which another does not apply.
-pub struct Needed {
+/// A commit that is not on the branch, and that one of the branch's builds on, or the reverse.
+pub struct RelatedCommit {
     pub commit: Commit,
     /// `None` for the operator.
     pub session: Option<SessionId>,
@@ -83,7 +83,7 @@ pub fn cannot_replay(
     name: &str,
     commit: &Commit,
     paths: &[RepoPath],
-    needed: Option<&Needed>,
+    needed: Option<&RelatedCommit>,
 ) -> String {
     let cause = format!(
         "{} is in the checkout, but not yet on branch {}, and later commits wait for it: in {} it",
@@ -96,10 +96,7 @@ pub fn cannot_replay(
             "{cause} conflicts with changes that the checkout lacks. Bring them in with: tama sync"
         );
     };
-    let maker = match &needed.session {
-        Some(session) => format!("session {session}", session = session.short()),
-        None => "the operator".to_owned(),
-    };
+    let maker = maker(needed.session.as_ref());
     let remedy = match &needed.branch {
         Some(other) => format!(
             "Stack this branch on that commit's with: tama branch {} --base {}",
@@ -114,6 +111,66 @@ pub fn cannot_replay(
         "{cause} builds on {} of {maker}. {remedy}",
         needed.commit.title()
     )
+}
+
+fn maker(session: Option<&SessionId>) -> String {
+    match session {
+        Some(session) => format!("session {}", session.short()),
+        None => "the operator".to_owned(),
+    }
+}
+
+/// The `later` commit builds on those of the branch `name` in `paths`.
+pub fn cannot_drop(
+    name: &str,
+    later: &RelatedCommit,
+    paths: &[RepoPath],
+    caller: Option<&SessionId>,
+) -> Error {
+    let drop = |name: &str| format!("tama branch --drop {}", shell_word(name));
+    let remedy = match (&later.session, &later.branch) {
+        (None, None) => format!(
+            "The operator can take it out in a clean checkout, with: git rebase --onto {0}~ {0} && {1}",
+            later.commit.id.short(),
+            drop(name)
+        ),
+        (session, branch) => {
+            let other = branch.clone().unwrap_or_else(|| format!("{name}-later"));
+            let mut command = format!("{} && {}", drop(&other), drop(name));
+            if let (Some(session), None) = (session, branch) {
+                command = format!(
+                    "tama branch {} --session {} && {command}",
+                    shell_word(&other),
+                    session.word()
+                );
+            }
+            let who = if caller.is_none() || caller == session.as_ref() {
+                "Take"
+            } else {
+                "The operator can take"
+            };
+            format!(
+                "{who} that task out as well, so that its session can make the change anew. Branch {} keeps its \
+                 commits: {command}",
+                printable(&other)
+            )
+        }
+    };
+    Error::refused(format!(
+        "nothing was changed: {} of {} builds on those commits in {}\n{remedy}",
+        later.commit.title(),
+        maker(later.session.as_ref()),
+        listed(paths, 10)
+    ))
+}
+
+pub fn cannot_restore(commit: &Commit, session: Option<&SessionId>, paths: &[RepoPath]) -> Error {
+    Error::refused(format!(
+        "nothing was changed: {} of {} conflicts with later commits in {}",
+        commit.title(),
+        maker(session),
+        listed(paths, 10)
+    ))
 }
 
 pub fn review_commit_conflicts(name: &str, commit: &Commit, paths: &[RepoPath]) -> String {

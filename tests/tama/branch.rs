@@ -501,10 +501,12 @@ fn dropping_takes_a_branchs_commits_out_of_the_checkout_and_can_be_undone() {
     );
 
     let _ = commits(&b, "Built on it", "new.txt", "B's\n");
-    world
-        .sh("tama branch --drop idea")
-        .is_refused("(Built on it) of session b builds on");
+    let refusal = world.sh("tama branch --drop idea");
+    refusal.is_refused("(Built on it) of session b builds on");
     world.sh("tama branch").says("idea  not pushed, 2 commits");
+    world.sh(&refusal.offered("tama branch --drop")).succeeds();
+    assert_eq!(world.on_branch("HEAD"), [""; 0]);
+    assert_eq!(world.git("show fix:b.txt"), "B's\n");
 }
 
 #[test]

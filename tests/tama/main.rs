@@ -38,6 +38,7 @@ mod load;
 mod look_afterwards;
 mod manual;
 mod merges;
+mod needs;
 mod never_blocked;
 mod operators_commits;
 mod other_hosts;

@@ -3,17 +3,18 @@
 
 use serde::Serialize;
 
-use crate::branches::Branches;
+use crate::branches::{Branches, merge, needs};
 use crate::commit::queue;
 use crate::context::CommandContext;
 use crate::env::Env;
 use crate::error::{Error, Result};
-use crate::git::{Conflict, Rebase};
-use crate::model::{Commit, Oid};
+use crate::git::Rebase;
+use crate::messages::branch as messages;
+use crate::model::{Commit, Oid, RepoPath};
 use crate::ops::sync;
 use crate::ops::sync::move_checkout::{CheckoutMove, MovedFiles};
 use crate::state::{Presence, reviews};
-use crate::text::{listed, printable, shell_word};
+use crate::text::{printable, shell_word};
 
 #[derive(Debug, Serialize)]
 pub struct CommitsMoved {
@@ -109,8 +110,11 @@ impl<'a> Target<'a> {
         };
         let new_head = match sync::rebase(checkout, &rebase)? {
             Ok(tip) => tip,
-            Err(conflict) => return Err(self.refuse(&conflict, "builds on those commits")?),
+            Err(conflict) => {
+                return Err(self.refuse_drop(checkout.commit(conflict.commit)?, &conflict.paths)?);
+            }
         };
+        self.require_no_later_use(onto, new_head, &dropped)?;
 
         // What `--restore` needs is stored first, in case tama is killed.
         let keeper = format!("refs/tama/dropped/{}", branch.commits[0].key);
@@ -160,13 +164,14 @@ impl<'a> Target<'a> {
                 continue;
             }
             let commit = checkout.commit(assigned.id)?;
-            let picked = checkout.pick(&commit, checkout.tree_of(Some(new_head))?)?;
+            let picked = merge::pick(checkout, &commit, checkout.tree_of(Some(new_head))?)?;
             if !picked.is_clean {
-                let conflict = Conflict {
-                    commit: commit.id,
-                    paths: picked.conflicts,
-                };
-                return Err(self.refuse(&conflict, "conflicts with later commits")?);
+                let maker = reviews::maker_of(checkout, &commit)?;
+                return Err(messages::cannot_restore(
+                    &commit,
+                    maker.as_ref(),
+                    &picked.conflicts,
+                ));
             }
             new_head = checkout.copy_commit(&commit, picked.tree, new_head)?;
             restored.push(new_head);
@@ -214,16 +219,36 @@ impl<'a> Target<'a> {
         })
     }
 
-    fn refuse(&self, conflict: &Conflict, cause: &str) -> Result<Error> {
-        let commit = self.context.checkout.commit(conflict.commit)?;
-        let maker = match reviews::maker_of(&self.context.checkout, &commit)? {
-            Some(session) => format!("session {session}"),
-            None => "the operator".to_owned(),
+    /// Refuses if a commit that stays, between `onto` and `new_head`, uses a name from the `dropped` ones.
+    fn require_no_later_use(&self, onto: Oid, new_head: Oid, dropped: &[Oid]) -> Result<()> {
+        let checkout = &self.context.checkout;
+        let [before, after, whole] =
+            [onto, new_head, self.head].map(|id| checkout.tree_of(Some(id)));
+        let Some(need) = needs::find_need(checkout, before?, after?, whole?)? else {
+            return Ok(());
         };
-        Ok(Error::refused(format!(
-            "nothing was changed: {} of {maker} {cause} in {}",
-            commit.title(),
-            listed(&conflict.paths, 10)
-        )))
+        let mut kept = self.local.clone();
+        kept.retain(|commit| !dropped.contains(&commit.id));
+        match needs::newest_with_change(checkout, kept, |change| need.comes_from(change))? {
+            Some(user) => Err(self.refuse_drop(user, &[need.user])?),
+            None => Ok(()),
+        }
+    }
+
+    /// The `later` commit builds on the branch's commits in `paths`.
+    fn refuse_drop(&self, later: Commit, paths: &[RepoPath]) -> Result<Error> {
+        let holder = self.branches.register.holder_of(later.id);
+        let later = messages::RelatedCommit {
+            session: reviews::owners_of(&self.context.checkout, std::slice::from_ref(&later))?
+                .remove(0),
+            branch: holder.map(|holder| holder.name.clone()),
+            commit: later,
+        };
+        Ok(messages::cannot_drop(
+            self.name,
+            &later,
+            paths,
+            self.context.caller.id(),
+        ))
     }
 }

@@ -11,6 +11,7 @@ use serde::Serialize;
 use self::move_checkout::{CheckoutMove, MovedFiles};
 use self::resolved_merges::ResolvedMerge;
 use self::session_branches::BranchSync;
+use crate::branches::merge;
 use crate::commit::queue;
 use crate::context::CommandContext;
 use crate::env::Env;
@@ -134,9 +135,34 @@ fn branch_with_upstream(checkout: &Checkout) -> Result<String> {
     Ok(branch.to_owned())
 }
 
-/// Rebases in a scratch worktree. The caller holds the commit queue.
+/// Rebases in a scratch worktree, and goes on past conflicts between neighbouring lines of shared
+/// files. The caller holds the commit queue.
 pub fn rebase(checkout: &Checkout, rebase: &Rebase<'_>) -> Result<Result<Oid, Conflict>> {
-    checkout.rebase_in_scratch_worktree(&Activity::path(checkout).with_extension("sync"), rebase)
+    let scratch = Activity::path(checkout).with_extension("sync");
+    let mut rest = *rebase;
+    loop {
+        let conflict = match checkout.rebase_in_scratch_worktree(&scratch, &rest)? {
+            Ok(tip) => return Ok(Ok(tip)),
+            Err(conflict) => conflict,
+        };
+        let commit = checkout.commit(conflict.commit)?;
+        let tip_tree = checkout.tree_of(Some(conflict.onto))?;
+        let later = checkout.commits_only_in(rest.head, &[commit.id])?;
+        let picked = merge::pick(checkout, &commit, tip_tree)?;
+        // Past a merge, the commits that are still to come are not simply those after this one.
+        if !picked.is_clean || later.iter().any(|commit| commit.parents.len() != 1) {
+            return Ok(Err(conflict));
+        }
+        rest.upstream = commit.id;
+        rest.onto = conflict.onto;
+        if picked.tree != tip_tree {
+            rest.onto = checkout.copy_commit(&commit, picked.tree, conflict.onto)?;
+            checkout.copy_notes(&[(commit.id, rest.onto)])?;
+        }
+        if later.is_empty() {
+            return Ok(Ok(rest.onto));
+        }
+    }
 }
 
 /// The commits from `base` to `head` are the branch's own, and go on top of `onto`.

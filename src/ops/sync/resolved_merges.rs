@@ -101,6 +101,7 @@ impl ResolvedMerge {
             if !picked.is_clean {
                 return Ok(Err(Conflict {
                     commit: commit.id,
+                    onto: flattened.tip,
                     paths: picked.conflicts,
                 }));
             }
