@@ -16,8 +16,16 @@ use crate::store::waiting::Wait;
 /// How long to wait for `index.lock`. An editor's `git status` holds it for a moment.
 const INDEX_LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// With more paths than this, listing the whole index is faster, and overflows no command line.
+/// With more paths than this, going through the whole index is faster, and overflows no command line.
 const MAX_PATHS_AS_ARGUMENTS: usize = 100;
+
+const REFRESH_EVERYTHING: [&str; 5] = [
+    "update-index",
+    "-q",
+    "--unmerged",
+    "--ignore-submodules",
+    "--refresh",
+];
 
 /// A path in the index, with the flags that `git update-index` sets on it.
 #[derive(Debug, Clone, Copy)]
@@ -86,14 +94,30 @@ impl Checkout {
             return Ok(());
         }
         let paths: Vec<&RepoPath> = entries.iter().map(|(path, _)| path).collect();
-        self.stage_over(&self.index_entries(&paths)?, entries)
+        let present = entries.iter().filter(|(_, entry)| entry.is_some());
+        let present: Vec<&RepoPath> = present.map(|(path, _)| path).collect();
+        self.set_entries(
+            &self.index_entries(&paths)?,
+            entries,
+            self.refresh_command(&present),
+        )
     }
 
-    /// Like [`Self::stage`], for a caller that has already read the `old` entries.
+    /// Like [`Self::stage`], for a caller that has already read the `old` entries. It also refreshes
+    /// every other entry, as `git commit` does.
     pub fn stage_over(
         &self,
         old: &IndexEntries,
         entries: &[(RepoPath, Option<Entry>)],
+    ) -> Result<()> {
+        self.set_entries(old, entries, Some(self.git(REFRESH_EVERYTHING)))
+    }
+
+    fn set_entries(
+        &self,
+        old: &IndexEntries,
+        entries: &[(RepoPath, Option<Entry>)],
+        refresh: Option<Git>,
     ) -> Result<()> {
         let null_id = Oid(self.repository()?.object_hash().null());
         let mut removals = String::new();
@@ -118,14 +142,9 @@ impl Checkout {
         self.update_index(&["-z", "--index-info"], removals + &updates)?;
         // Those entries have no file times yet, so `git diff-index` would call their files modified.
         // This fails silently if the index is locked, most likely by a `git status` that does the same.
-        let refresh = [
-            "update-index",
-            "-q",
-            "--unmerged",
-            "--ignore-submodules",
-            "--refresh",
-        ];
-        self.git(refresh).output()?;
+        if let Some(refresh) = refresh {
+            refresh.output()?;
+        }
         for (flag, paths) in [
             ("--skip-worktree", skip_worktree),
             ("--assume-unchanged", assume_unchanged),
@@ -135,6 +154,20 @@ impl Checkout {
             }
         }
         Ok(())
+    }
+
+    /// A command that records the file times of `paths`, all of which are in the index, if there are any.
+    pub(super) fn refresh_command(&self, paths: &[&RepoPath]) -> Option<Git> {
+        if paths.is_empty() {
+            return None;
+        }
+        if paths.len() > MAX_PATHS_AS_ARGUMENTS {
+            return Some(self.git(REFRESH_EVERYTHING));
+        }
+        // Unlike `update-index --refresh`, this looks at no other file.
+        let mut arguments = vec!["--literal-pathspecs", "add", "--refresh", "--sparse", "--"];
+        arguments.extend(paths.iter().map(|path| path.as_str()));
+        Some(self.git(arguments))
     }
 
     fn update_index(&self, options: &[&str], input: String) -> Result<()> {
@@ -165,12 +198,16 @@ impl Checkout {
         let copied =
             std::fs::hard_link(&shared, index).or_else(|_| std::fs::copy(&shared, index).map(drop));
         store::writing(index, copied.or_absent())?;
+        // Given paths, `git reset` touches only the index. It changes the entries that differ, where
+        // `git read-tree` would read every tree.
         self.git([
-            "read-tree",
-            "--reset",
-            "-i",
+            "reset",
+            "--quiet",
+            "--no-refresh",
             "--no-recurse-submodules",
             &tree.to_string(),
+            "--",
+            ".",
         ])
         .index(index)
         .run()

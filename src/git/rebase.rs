@@ -88,13 +88,15 @@ impl Checkout {
 
     /// Updates the index and the working files from tree `from` to `to`, as a change of branch does.
     pub fn switch_files(&self, from: Oid, to: Oid) -> Result<()> {
-        self.refresh_index()?;
+        // Git takes a file whose times it does not know for modified, and refuses to replace it.
+        let changes = self.changes(from, to)?;
+        let replaced = changes.iter().filter(|change| change.before.is_some());
+        let replaced: Vec<&RepoPath> = replaced.map(|change| &change.path).collect();
+        if let Some(refresh) = self.refresh_command(&replaced) {
+            self.run_retrying_index_lock(&refresh)?;
+        }
         let (from, to) = (from.to_string(), to.to_string());
         self.run_retrying_index_lock(&self.git(["read-tree", "-m", "-u", &from, &to]))
-    }
-
-    pub fn refresh_index(&self) -> Result<()> {
-        self.run_retrying_index_lock(&self.git(["update-index", "-q", "--unmerged", "--refresh"]))
     }
 
     /// Keeps `head` reachable after the branch has left it.

@@ -154,7 +154,7 @@ impl<'a> CheckoutMove<'a> {
             index.push((file.change.path.clone(), file.staged));
         }
         checkout.stage(&index)?;
-        checkout.refresh_index()?;
+
         Ok((state, merged))
     }
 
