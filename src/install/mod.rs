@@ -71,7 +71,7 @@ pub fn install(env: &Env, checkout: &Checkout, agents: &[Agent]) -> Result<Insta
     installation.notes.extend(standing::survey_head(
         env,
         checkout,
-        standing::SurveyDepth::Quick,
+        standing::SurveyDepth::Install,
     ));
     Ok(installation)
 }

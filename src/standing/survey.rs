@@ -11,18 +11,27 @@ use crate::model::{Oid, RepoPath};
 use crate::store;
 use crate::text::listed;
 
-/// A declared formatter is started once per file, which in a large repository would take many minutes.
-/// So a quick survey stops after this long.
-const TIME_LIMIT: Duration = Duration::from_secs(5);
 /// The time is looked at between batches. Quick ones are doubled, up to the larger size.
 const FIRST_BATCH: usize = 4;
 const LARGEST_BATCH: usize = 256;
-const QUICK_BATCH: Duration = Duration::from_millis(500);
+const QUICK_BATCH: Duration = Duration::from_millis(150);
 
+/// A declared formatter is started once per file, which in a large repository would take many minutes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum SurveyDepth {
     Quick,
+    Install,
     AllFiles,
+}
+
+impl SurveyDepth {
+    fn time_limit(self) -> Duration {
+        match self {
+            Self::Quick => Duration::from_secs(1),
+            Self::Install => Duration::from_secs(5),
+            Self::AllFiles => Duration::MAX,
+        }
+    }
 }
 
 /// What to tell the user about unformatted files at HEAD; `None` if there is nothing to tell.
@@ -81,7 +90,7 @@ fn check_and_remember(
     let mut left = files;
     let mut batch_size = FIRST_BATCH;
     let started = Instant::now();
-    while !left.is_empty() && (depth == SurveyDepth::AllFiles || started.elapsed() < TIME_LIMIT) {
+    while !left.is_empty() && started.elapsed() < depth.time_limit() {
         let batch_started = Instant::now();
         let (batch, rest) = left.split_at(batch_size.min(left.len()));
         let paths: Vec<RepoPath> = batch.iter().map(|(path, _)| path.clone()).collect();
