@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used, clippy::print_stdout)]
 
 mod aged;
+mod bulk;
 mod commits;
 mod history;
 mod hooks;
@@ -17,7 +18,7 @@ use std::path::Path;
 
 type Section = fn(&Path);
 
-const SECTIONS: [(&str, Section); 12] = [
+const SECTIONS: [(&str, Section); 13] = [
     ("hooks", hooks::edits_and_reads),
     ("agents", hooks::every_agent),
     ("shell", hooks::shell_calls),
@@ -28,6 +29,7 @@ const SECTIONS: [(&str, Section); 12] = [
     ("fetch", commits::fetch),
     ("aged", aged::hooks),
     ("history", history::long_histories),
+    ("bulk", bulk::many_files),
     ("verbs", verbs::at_two_sizes),
     ("scoring", scoring::transcripts),
 ];

@@ -106,3 +106,9 @@ pub fn report_memory(work: &str, megabytes: f64, limit: f64) {
         if megabytes < limit { "met" } else { "MISSED" }
     );
 }
+
+/// A figure that is no time, in `unit`.
+pub fn report_limit(work: &str, figure: f64, unit: &str, limit: f64) {
+    let verdict = if figure <= limit { "met" } else { "MISSED" };
+    println!("{work:<52}{figure:9.1} {unit}  goal <= {limit}: {verdict}");
+}
