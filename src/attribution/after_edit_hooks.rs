@@ -15,11 +15,11 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use log::debug;
 
-use super::observe::{Writer, observe_with};
+use super::observe::{Writer, make_way, observe_with};
 use crate::agents::transcript;
 use crate::error::Result;
 use crate::git::Checkout;
-use crate::model::{FileStamp, OpenCall, RepoPath, ReturnedEdit};
+use crate::model::{FileStamp, OpenCall, RepoPath, ReturnedEdit, SessionId};
 use crate::process::PidVisibility;
 use crate::state::{Activity, Session, Snapshot, Transaction};
 use crate::store;
@@ -35,6 +35,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(10);
 pub(super) fn edit_that_changed<'s>(
     state: &'s Snapshot<'_>,
     path: &RepoPath,
+    holder: Option<&SessionId>,
     ending_call: Option<&OpenCall>,
 ) -> Option<&'s OpenCall> {
     let edit = state
@@ -42,7 +43,7 @@ pub(super) fn edit_that_changed<'s>(
         .iter()
         .rfind(|edit| edit.call.writes_directly(path))?;
     let call = &edit.call;
-    let holder = state.stored_lease(path).map(|lease| &lease.session);
+
     let is_being_written = state.calls().iter().any(|open| open.writes_directly(path));
     if is_being_written || holder.is_some_and(|holder| *holder != call.session) {
         return None;
@@ -108,14 +109,14 @@ pub fn close_returned_edits(
         } else {
             Writer::Unknown
         };
-        let modified: Vec<RepoPath> = state
-            .session(&edit.call.session)?
-            .modified_paths(checkout)
-            .filter(|path| edit.call.writes_directly(path))
-            .cloned()
-            .collect();
-        for path in &modified {
-            observe_with(&mut state, path, writer)?;
+        for path in edit.call.evidence.direct_writes() {
+            if state
+                .session(&edit.call.session)?
+                .has_modified(checkout, path)?
+            {
+                make_way(&mut state, path)?;
+                observe_with(&mut state, path, writer)?;
+            }
         }
     }
     state.remove_returned_edits(|edit| edits.contains(edit));

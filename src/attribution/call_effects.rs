@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use super::aftermath::Aftermath;
 use super::backup;
 use crate::error::Result;
-use crate::git::{Checkout, Pathspecs, Untracked};
+use crate::git::Checkout;
 use crate::model::{
     Change, Commit, Oid, OpenCall, RepoPath, ShellEffect, ShellWatch, WriteEvidence,
 };
-use crate::state::{Backup, reviews};
+use crate::state::{Backup, Session, reviews};
 use crate::store;
 
 /// At most this many commits made or undone by one call are examined.
@@ -20,6 +20,8 @@ pub struct CallEffects {
     pub head: Option<Oid>,
     /// The files that anyone wrote or removed while the call ran.
     pub touched: BTreeSet<RepoPath>,
+    /// The other files of its session that have changed, if the call writes files that it does not name.
+    pub modified: Vec<RepoPath>,
     /// The files that the call's merges, cherry-picks and checkouts wrote.
     pub written_by_git: BTreeSet<RepoPath>,
     /// What the call changed only in the index.
@@ -48,6 +50,14 @@ impl CallEffects {
             index_only: index_only_changes(checkout, watch, tree)?,
             ..Self::default()
         };
+        if !call.evidence.scopes.is_empty()
+            && let Some(session) = Session::read(checkout, &call.session)?
+        {
+            effects.modified = session.modified_paths(checkout)?;
+            effects
+                .modified
+                .retain(|path| !(effects.touched.contains(path) && call.may_write(path)));
+        }
         if let Some(new_head) = head
             && head != watch.head
         {
@@ -102,20 +112,7 @@ fn touched_files(checkout: &Checkout, call: &OpenCall, tree: Oid) -> Result<BTre
     by_change_time.sort();
     by_change_time.dedup_by(|inner, outer| inner.is_within(outer));
 
-    let mut touched = BTreeSet::new();
-    if !by_status.is_empty() {
-        let patterns: Vec<String> = by_status.iter().map(RepoPath::pathspec).collect();
-        let pathspecs = Pathspecs {
-            directory: &checkout.root,
-            patterns: &patterns,
-        };
-        touched.extend(
-            checkout
-                .scan(pathspecs, Untracked::All)?
-                .into_iter()
-                .map(|dirty| dirty.path),
-        );
-    }
+    let mut touched = checkout.dirty_paths_within(&by_status)?;
     if !by_change_time.is_empty() {
         touched.extend(checkout.files_changed_since(call.opened, &by_change_time, tree)?);
     }

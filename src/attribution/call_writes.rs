@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::Observation;
 use super::call_effects::CallEffects;
-use super::observe::{Writer, observe_modified_with, observe_with};
+use super::observe::{Writer, make_way, observe_modified_with, observe_with};
 use super::{backup, has_made, lease_to_sole_author, signs, unconfirmed};
 use crate::error::Result;
 use crate::messages;
@@ -21,6 +21,7 @@ const MAX_UNNAMED_FILES: usize = 2000;
 /// Returns whether a commit's hooks have any of the call's files stashed, so that it must be read again.
 pub fn record(state: &mut Overlay<'_>, call: &OpenCall, effects: &CallEffects) -> Result<bool> {
     for change in &effects.uncommitted_by_reset {
+        make_way(state, &change.path)?;
         record_reset(state, call, change)?;
     }
     let (touched, others): (Vec<&RepoPath>, _) = effects
@@ -33,12 +34,12 @@ pub fn record(state: &mut Overlay<'_>, call: &OpenCall, effects: &CallEffects) -
     let writer = Writer::EndingCall(call);
     let mut any_stashed = false;
     for path in with_evidence {
+        make_way(state, path)?;
         any_stashed |= observe_with(state, path, writer)?.stashed;
     }
-    if !call.evidence.scopes.is_empty() {
-        any_stashed |= observe_modified_with(state, &call.session, writer)?;
-    }
+    any_stashed |= observe_modified_with(state, &call.session, &effects.modified, writer)?;
     for change in &effects.index_only {
+        make_way(state, &change.path)?;
         record_index_only_change(state, call, change)?;
     }
     record_unnamed_files(state, call, &others, &effects.output)?;
@@ -60,6 +61,7 @@ fn record_unnamed_files(
     }
     let mut modified = 0;
     for path in paths {
+        make_way(state, path)?;
         let file = observe_with(state, path, Writer::EndingCall(call))?;
         if is_created_by(state, call, path)? && signs::reports_creating(output, path) {
             unconfirmed::confirm(state, path, |change| change.is_from(call))?;
@@ -132,7 +134,7 @@ fn record_reset(state: &mut Overlay<'_>, call: &OpenCall, change: &Change) -> Re
         }
         record.journal = Some(journal);
     })?;
-    state.set_observed_at(path, None);
+    state.set_last_look(path, None);
     lease_to_sole_author(state, path)?;
     observe_with(state, path, Writer::EndingCall(call))?;
     Ok(())
@@ -169,6 +171,7 @@ fn keep_moved_files_unowned(
     let mut present = Vec::new();
     let mut vanished = HashSet::new();
     for path in paths {
+        state.let_others_in()?;
         if call.evidence.for_path(path) != Some(WriteEvidence::KnownTool) {
             continue;
         }
@@ -185,7 +188,10 @@ fn keep_moved_files_unowned(
     if vanished.is_empty() {
         return Ok(());
     }
+    let names: HashSet<_> = vanished.iter().map(|(name, _)| *name).collect();
+    present.retain(|path| names.contains(&path.as_path().file_name()));
     for path in present {
+        make_way(state, path)?;
         let working = checkout.working_file(path, None)?.map(|file| file.entry);
         if vanished.contains(&(path.as_path().file_name(), working)) {
             observe_with(state, path, Writer::Known(&Author::Unowned))?;

@@ -9,9 +9,10 @@ use super::{call_writes, stashed, unreviewed};
 use crate::error::Result;
 use crate::git::Checkout;
 use crate::messages::backup;
-use crate::model::{CallPhase, Notice, OpenCall, SessionId};
+use crate::model::{CallPhase, FileStamp, Notice, OpenCall, SessionId};
 use crate::process::PidVisibility;
 use crate::state::{Activity, Overlay, Snapshot, Transaction};
+use crate::store;
 
 /// What is to happen to an open call.
 #[derive(Debug, Clone, PartialEq)]
@@ -65,7 +66,9 @@ impl CallUpdates {
                 CallDisposition::Discard => CallEffects::default(),
                 _ => CallEffects::find(checkout, &call)?,
             };
-            if disposition.ends_a_call_that_ran() && call.shell.is_some() {
+            if disposition.ends_a_call_that_ran()
+                && (call.shell.is_some() || names_large_file(checkout, &call))
+            {
                 let records = Snapshot::read(checkout, visibility)?;
                 effects.aftermath = Some(Aftermath::find(&records, &call, &effects));
             }
@@ -137,6 +140,11 @@ pub fn finish_calls_with_output<'o>(
     updates.begin(checkout, PidVisibility::Host)?.save()
 }
 
+fn names_large_file(checkout: &Checkout, call: &OpenCall) -> bool {
+    let mut paths = call.evidence.direct_writes();
+    paths.any(|path| store::stamp(&checkout.file(path)).is_some_and(FileStamp::is_large))
+}
+
 fn update_call(
     state: &mut Overlay<'_>,
     call: &OpenCall,
@@ -172,6 +180,10 @@ fn update_call(
             state.notify(&call.session, Notice::Text(backup::not_copied(failures)))?;
         }
     }
+    // Or it may have closed it while this one let others in.
+    if !state.calls().iter().any(is_this_call) {
+        return Ok(());
+    }
     if let Some(aftermath) = aftermath.filter(|_| !has_stashed_files) {
         aftermath.report(state)?;
     }
@@ -189,7 +201,7 @@ fn update_call(
         CallDisposition::Close | CallDisposition::Return | CallDisposition::Discard => {
             state.remove_call(&call);
 
-            release_unused_leases(state, &call);
+            release_unused_leases(state, &call)?;
             if disposition == CallDisposition::Return && call.shell.is_none() {
                 state.add_returned_edit(call);
             }
@@ -199,17 +211,18 @@ fn update_call(
 }
 
 /// Ends the leases that a closed call took for files that it never wrote.
-fn release_unused_leases(state: &mut Overlay<'_>, closed: &OpenCall) {
+fn release_unused_leases(state: &mut Overlay<'_>, closed: &OpenCall) -> Result<()> {
     for path in closed.evidence.files.keys() {
         let is_unused = state
-            .stored_lease(path)
+            .stored_lease(path)?
             .is_some_and(|lease| lease.session == closed.session && !lease.written);
         let is_still_needed = state
             .calls()
             .iter()
             .any(|call| call.session == closed.session && call.writes_directly(path));
         if is_unused && !is_still_needed {
-            state.set_lease(path, None);
+            state.set_lease(path, None)?;
         }
     }
+    Ok(())
 }

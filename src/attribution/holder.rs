@@ -9,20 +9,21 @@ use crate::text::now;
 
 /// Notes that the holder's edits have been seen, or ends the lease once they are gone: a later change
 /// to the file is not the holder's.
-pub fn update_lease(state: &mut Overlay<'_>, path: &RepoPath, journal: &Journal) {
-    let Some(lease) = state.stored_lease(path) else {
-        return;
+pub fn update_lease(state: &mut Overlay<'_>, path: &RepoPath, journal: &Journal) -> Result<()> {
+    let Some(lease) = state.stored_lease(path)? else {
+        return Ok(());
     };
     if journal.has_edits_of(&lease.session) {
         let written = Lease {
             written: true,
             ..lease.clone()
         };
-        state.set_lease(path, Some(written));
+        state.set_lease(path, Some(written))?;
     } else if lease.written {
         debug!("{path}: the lease of {} ends with its edits", lease.session);
-        state.set_lease(path, None);
+        state.set_lease(path, None)?;
     }
+    Ok(())
 }
 
 /// Leases a file that nobody holds, if all of its changes are one session's.
@@ -33,7 +34,7 @@ pub fn lease_to_sole_author(state: &mut Overlay<'_>, path: &RepoPath) -> Result<
     };
     let authors = Vec::from_iter(journal.authors());
     if let [Author::Session(session)] = authors[..]
-        && state.stored_lease(path).is_none()
+        && state.stored_lease(path)?.is_none()
         && !state.checkout().attributes_of(path)?.shared
     {
         debug!("{path}: leased to {session}, its only author");
@@ -44,7 +45,7 @@ pub fn lease_to_sole_author(state: &mut Overlay<'_>, path: &RepoPath) -> Result<
             written: true,
             call: None,
         };
-        state.set_lease(path, Some(lease));
+        state.set_lease(path, Some(lease))?;
     }
     Ok(())
 }

@@ -32,7 +32,7 @@ pub use backup::{NewBackup, take_backup};
 pub use calls::{CallDisposition, CallUpdates, finish_calls, finish_calls_with_output};
 pub use holder::lease_to_sole_author;
 pub use lost_edits::{date_untold_wipes, is_in_newest_stash};
-pub use observe::{Observation, observe, observe_modified};
+pub use observe::{Observation, make_way, observe, observe_each, observe_modified};
 pub use owners::{has_made, line_owners, owners_of_dirty, separate};
 pub use reconcile::reconcile_records;
 pub use refused_calls::was_refused;

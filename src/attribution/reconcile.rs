@@ -52,7 +52,7 @@ fn mend_copy(worktrees: &[Checkout], sha256: &str) -> Result<bool> {
 fn reconcile_file(state: &mut Overlay<'_>, path: &RepoPath) -> Result<Option<String>> {
     let had_journal = state.file(path)?.journal.is_some();
     let holder = state
-        .stored_lease(path)
+        .stored_lease(path)?
         .filter(|lease| lease.written)
         .map(|lease| lease.session.clone());
     let mut note = None;
@@ -62,7 +62,7 @@ fn reconcile_file(state: &mut Overlay<'_>, path: &RepoPath) -> Result<Option<Str
     observe(state, path)?;
     // A session's own record may have been emptied, and with it the list of its files.
     state.mark_seen(path, None)?;
-    if state.stored_lease(path).is_none() {
+    if state.stored_lease(path)?.is_none() {
         lease_to_sole_author(state, path)?;
     }
     Ok(note)
@@ -74,7 +74,7 @@ fn rebuild_journal(
     path: &RepoPath,
     holder: Author,
 ) -> Result<Option<String>> {
-    let Some(lease) = state.stored_lease(path).cloned() else {
+    let Some(lease) = state.stored_lease(path)?.cloned() else {
         return Ok(None);
     };
     let head = state.head_entry(path)?;
@@ -93,7 +93,7 @@ fn rebuild_journal(
         state.update_file(path, |record| record.journal = Some(journal))?;
         return Ok(None);
     }
-    state.set_lease(path, None);
+    state.set_lease(path, None)?;
     if observe(state, path)?.matches_head() {
         return Ok(None);
     }

@@ -6,7 +6,7 @@
 
 use log::debug;
 
-use super::{lease_to_sole_author, observe};
+use super::{lease_to_sole_author, make_way, observe};
 use crate::error::Result;
 use crate::git::TreeFiles;
 use crate::model::{
@@ -82,9 +82,11 @@ pub fn pending(
 ) -> Result<Vec<(RepoPath, Unconfirmed)>> {
     let mut pending = Vec::new();
     for path in state.paths_of(session)? {
+        state.let_others_in()?;
         if state.file(&path)?.unconfirmed.is_empty() {
             continue;
         }
+        make_way(state, &path)?;
         observe(state, &path)?;
         for change in changes_in(&*state.file(&path)?) {
             if change.session == *session && change.is_pending() {
@@ -137,6 +139,7 @@ pub fn confirm_named(
 ) -> Result<()> {
     for name in named {
         for path in files_meant_by(state, session, name)? {
+            state.let_others_in()?;
             let record = state.file(&path)?;
             if !record.unconfirmed.is_empty() && !record.has_edits_of(session) {
                 confirm(state, &path, |change| change.session == *session)?;

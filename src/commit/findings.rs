@@ -32,6 +32,7 @@ pub fn findings(
     let mut findings = Vec::new();
     let moved_lines = MovedLines::of(state, session)?;
     for change in changes {
+        attribution::make_way(state, &change.path)?;
         let admitted = is_admitted(state, session, change, exemptions)?;
         debug!("{}: admitted to the commit: {admitted}", change.path);
         if !admitted {

@@ -75,6 +75,7 @@ impl PendingSteps {
         let mut steps = Vec::new();
         let mut working_files = Vec::new();
         for path in paths {
+            attribution::make_way(state, path)?;
             attribution::observe(state, path)?;
             if let Some(journal) = &state.file(path)?.journal {
                 for (_, before, after) in steps_to_check(journal) {
@@ -168,6 +169,7 @@ fn record_results(state: &mut Overlay<'_>, results: Vec<(UncheckedStep, StepChec
     for (checked, result) in results {
         let path = &checked.path;
         debug!("{path}: the step to {} is {result:?}", checked.after.blob);
+        attribution::make_way(state, path)?;
         attribution::observe(state, path)?;
         let versions = state.versions(path);
         let mut former_author = None;

@@ -306,8 +306,6 @@ pub fn finish_private(
     store::remove(&private_index(checkout, process))?;
     let mut state = Transaction::begin(checkout, visibility)?;
     state.remove_commits(|commit| commit.process == process);
-    for path in &private.paths {
-        attribution::observe(&mut state, path)?;
-    }
+    attribution::observe_each(&mut state, &private.paths)?;
     state.save()
 }

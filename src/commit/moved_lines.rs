@@ -25,6 +25,7 @@ impl MovedLines {
         let author = Author::from(session);
         let mut sources = Vec::new();
         for path in state.paths_of(session)? {
+            state.let_others_in()?;
             let record = state.file(&path)?;
             if let Some(cut) = record.cut.as_ref().filter(|cut| cut.session == *session) {
                 sources.push(Source {

@@ -70,12 +70,10 @@ fn score_and_update_records(
 
 fn update_records(checkout: &Checkout, caller: &Caller, commit: &Commit) -> Result<()> {
     in_progress::recover_killed(checkout, caller.visibility())?;
+    let mut paths = Change::paths(&checkout.changes_of(commit)?);
+    paths.retain(|path| FileRecord::exists(checkout, path));
     let mut state = Transaction::begin(checkout, caller.visibility())?;
-    for Change { path, .. } in checkout.changes_of(commit)? {
-        if FileRecord::exists(checkout, &path) {
-            attribution::observe(&mut state, &path)?;
-        }
-    }
+    attribution::observe_each(&mut state, &paths)?;
     state.update_calls(
         |call| Some(&call.session) == caller.id(),
         |call| {
@@ -113,5 +111,6 @@ pub fn prune_if_due(checkout: &Checkout, visibility: PidVisibility) -> Result<()
     let _lock = state::lock(checkout)?;
     Session::forget_older_than(checkout, cutoff, visibility)?;
     state::contention::prune(checkout)?;
+    state::pages::prune(checkout)?;
     history::prune(checkout)
 }

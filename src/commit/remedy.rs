@@ -60,12 +60,13 @@ pub fn after_refusal(
 
 /// The files with `session`'s edits that are among `changes`, and those that are not.
 pub(super) fn own_files(
-    state: &Overlay<'_>,
+    state: &mut Overlay<'_>,
     session: &SessionId,
     changes: &[Change],
 ) -> Result<(Vec<RepoPath>, Vec<RepoPath>)> {
     let mut own = Vec::new();
     for path in state.paths_of(session)? {
+        state.let_others_in()?;
         if state.file(&path)?.has_edits_of(session) {
             own.push(path);
         }

@@ -84,6 +84,7 @@ impl SessionEdits {
         let moved_lines = MovedLines::of(state, session)?;
         let mut edited = Vec::new();
         for path in state.paths_of(session)? {
+            attribution::make_way(state, &path)?;
             let mut others = match share {
                 Some(share) => share.editors_of(state, &path)?,
                 None => BTreeSet::new(),

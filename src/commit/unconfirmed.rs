@@ -131,6 +131,7 @@ fn set_stage(
     stage: UnconfirmedStage,
 ) -> Result<()> {
     for (path, change) in changes {
+        state.let_others_in()?;
         state.update_file(path, |record| {
             for stored in record
                 .unconfirmed

@@ -22,7 +22,8 @@ pub fn find_owners(intent: &mut Intent, session: &SessionId) -> Result<()> {
             path.as_path().file_name() == Some(manifest) && path.as_path().starts_with(folder)
         };
         let mut editors: BTreeSet<&SessionId> = state
-            .stored_leases()
+            .stored_leases_within(&RepoPath::new(folder.as_str()))?
+            .into_iter()
             .filter(|(path, _)| is_manifest(path))
             .map(|(_, lease)| &lease.session)
             .collect();

@@ -236,11 +236,13 @@ impl<'a> Gate<'a> {
             let Some(session) = Session::read(checkout, &self.session)? else {
                 continue;
             };
-            if session.notices.is_empty() && session.modified_paths(checkout).next().is_none() {
+            let is_between_turns = self.event.turn.is_some();
+            let modified = session.paths_to_reread(checkout, is_between_turns)?;
+            if session.notices.is_empty() && modified.is_empty() {
                 continue;
             }
             let mut state = Transaction::begin(checkout, PidVisibility::Host)?;
-            attribution::observe_modified(&mut state, &self.session)?;
+            attribution::observe_modified(&mut state, &self.session, &modified)?;
             let notices = state.update_session(&self.session, |session| {
                 std::mem::take(&mut session.notices)
             })?;

@@ -15,7 +15,7 @@ use crate::commit::in_progress;
 use crate::error::Result;
 use crate::leases;
 use crate::messages::{backup, edit_lease};
-use crate::model::{Author, CallPhase, CommandWords, Lease, OpenCall, RepoPath, WriteEvidence};
+use crate::model::{Author, CallPhase, CommandWords, Lease, OpenCall, RepoPath};
 use crate::process::PidVisibility;
 use crate::state::{Overlay, Session, Snapshot, Transaction};
 use crate::text::now;
@@ -39,12 +39,14 @@ impl Gate<'_> {
     pub(super) fn pre_write(&mut self, call: &Call, intent: &Intent) -> Result<()> {
         let checkout = &intent.checkout;
         let deadline = Instant::now() + MAX_WAIT;
+        let unnamed = self.find_unnamed_files(intent)?;
         loop {
             let ended = CallUpdates::find(checkout, PidVisibility::Host, |open| {
                 self.ended_by_next_call(checkout, call, open)
             })?;
             let mut state = ended.begin(checkout, PidVisibility::Host)?;
-            let targets = self.observe_before_call(&mut state, intent)?;
+            attribution::observe_modified(&mut state, &self.session, &unnamed)?;
+            let targets = observe_named_files(&mut state, intent)?;
             if let Some((path, lease)) = self.find_held_by_another(&mut state, &targets, intent)? {
                 return self.refuse(state, &path, &lease);
             }
@@ -73,26 +75,18 @@ impl Gate<'_> {
         }
     }
 
-    /// Records what the call's files hold now, so that none of it is taken for the call's work.
-    fn observe_before_call(&self, state: &mut Overlay<'_>, intent: &Intent) -> Result<Vec<Target>> {
-        if intent.writes_unnamed_files {
-            // A file that another session holds is among the evidence if a change to it can become this call's.
-            attribution::observe_modified(state, &self.session)?;
-            for path in state.unleased_paths()? {
-                attribution::observe(state, &path)?;
-            }
+    /// The recorded files that the call may write without naming them. A file that another session holds
+    /// is among the evidence if a change to it can become this call's.
+    fn find_unnamed_files(&self, intent: &Intent) -> Result<Vec<RepoPath>> {
+        if !intent.writes_unnamed_files {
+            return Ok(Vec::new());
         }
-        let mut targets = Vec::new();
-        for (path, evidence) in &intent.evidence.files {
-            let before = attribution::observe(state, path)?;
-            if *evidence == WriteEvidence::DirectWrite {
-                targets.push(Target {
-                    path: path.clone(),
-                    before,
-                });
-            }
-        }
-        Ok(targets)
+        let state = Snapshot::read(&intent.checkout, PidVisibility::Host)?;
+        let mut paths = state
+            .session(&self.session)?
+            .modified_paths(&intent.checkout)?;
+        paths.extend(state.unleased_paths()?);
+        Ok(paths)
     }
 
     fn find_held_by_another(
@@ -109,16 +103,14 @@ impl Gate<'_> {
                 return Ok(Some((path.clone(), lease)));
             }
         }
-        let in_removed_folders: Vec<RepoPath> = state
-            .stored_leases()
-            .filter(|(path, _)| {
-                intent
-                    .removed_folders
-                    .iter()
-                    .any(|folder| path.is_within(folder))
-            })
-            .map(|(path, _)| path.clone())
-            .collect();
+        let mut in_removed_folders = Vec::new();
+        for folder in &intent.removed_folders {
+            for (path, lease) in state.stored_leases_within(folder)? {
+                if lease.session != self.session {
+                    in_removed_folders.push(path.clone());
+                }
+            }
+        }
         for path in in_removed_folders {
             if let Some(lease) = leases::current_lease(state, &path, Some(&self.session))?
                 && self.is_in_the_way(state, intent, &path, &lease)?
@@ -246,10 +238,10 @@ impl Gate<'_> {
         Target { path, before }: &Target,
         call: Option<String>,
     ) -> Result<()> {
-        if let Some(lease) = state.stored_lease(path).cloned() {
+        if let Some(lease) = state.stored_lease(path)?.cloned() {
             // Another session's lease is one that the call claims before it writes.
             if lease.session == self.session {
-                state.set_lease(path, Some(Lease { call, ..lease }));
+                state.set_lease(path, Some(Lease { call, ..lease }))?;
             }
         } else if before.matches_head() {
             let attributes = state.checkout().attributes_of(path)?;
@@ -266,11 +258,25 @@ impl Gate<'_> {
                         written: false,
                         call,
                     }),
-                );
+                )?;
             }
         }
         Ok(())
     }
+}
+
+/// Records what the call's files hold now, so that none of it is taken for the call's work.
+fn observe_named_files(state: &mut Overlay<'_>, intent: &Intent) -> Result<Vec<Target>> {
+    // The targets must be seen and leased under one hold of the lock, so what is slow is done first.
+    attribution::observe_each(state, intent.evidence.files.keys())?;
+    let mut targets = Vec::new();
+    for path in intent.evidence.direct_writes() {
+        targets.push(Target {
+            path: path.clone(),
+            before: attribution::observe(state, path)?,
+        });
+    }
+    Ok(targets)
 }
 
 /// A target that a commit's hooks could overwrite. Hooks that have stashed anything, in a patch or in

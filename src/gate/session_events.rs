@@ -263,7 +263,8 @@ impl Gate<'_> {
     fn inherit_work(&self, state: &mut Transaction<'_>, previous: &SessionId) -> Result<()> {
         leases::hand_everything_over(state, previous, &self.session, HandedBy::Replacement)?;
         let not_yet_written: Vec<(RepoPath, Lease)> = state
-            .stored_leases()
+            .stored_leases()?
+            .into_iter()
             .filter(|(_, lease)| lease.session == *previous)
             .map(|(path, lease)| (path.clone(), lease.clone()))
             .collect();
@@ -274,7 +275,7 @@ impl Gate<'_> {
                     session: self.session.clone(),
                     ..lease
                 }),
-            );
+            )?;
         }
         state.update_calls(
             |call| call.session == *previous,

@@ -1,5 +1,7 @@
 //! Which files differ from HEAD or from the index. Each query runs Git once.
 
+use std::collections::BTreeSet;
+
 use camino::Utf8Path;
 
 use super::{Checkout, Git};
@@ -32,6 +34,13 @@ pub enum Untracked {
     All,
 }
 
+impl Untracked {
+    /// For a command with an option that makes it take untracked files too.
+    pub fn all_if(is_included: bool) -> Self {
+        if is_included { Self::All } else { Self::None }
+    }
+}
+
 /// Pathspecs, and the directory that they are relative to. No patterns means the whole checkout.
 #[derive(Debug, Clone, Copy)]
 pub struct Pathspecs<'a> {
@@ -51,6 +60,20 @@ impl Checkout {
     /// Runs `git status`.
     pub fn scan(&self, within: Pathspecs<'_>, untracked: Untracked) -> Result<Vec<Dirty>> {
         parse_status(&status_command(within, untracked).bytes()?)
+    }
+
+    /// The paths that `git status` lists at or below any of `paths`, untracked ones included.
+    pub fn dirty_paths_within(&self, paths: &[RepoPath]) -> Result<BTreeSet<RepoPath>> {
+        if paths.is_empty() {
+            return Ok(BTreeSet::new());
+        }
+        let patterns: Vec<String> = paths.iter().map(RepoPath::pathspec).collect();
+        let within = Pathspecs {
+            directory: &self.root,
+            patterns: &patterns,
+        };
+        let dirty = self.scan(within, Untracked::All)?;
+        Ok(dirty.into_iter().map(|dirty| dirty.path).collect())
     }
 
     /// Runs `git status` against `index`, such as the temporary index of a commit in progress.

@@ -38,7 +38,7 @@ pub fn hand_over(
         },
         at: now(),
     };
-    if let Some(lease) = state.stored_lease(path)
+    if let Some(lease) = state.stored_lease(path)?
         && lease.session == *from
     {
         let lease = Lease {
@@ -48,7 +48,7 @@ pub fn hand_over(
             call: None,
             head_blob: lease.head_blob,
         };
-        state.set_lease(path, Some(lease));
+        state.set_lease(path, Some(lease))?;
     }
     state.add_handover(handover.clone(), matches!(by, HandedBy::Replacement));
     Ok(handover)

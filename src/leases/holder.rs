@@ -31,7 +31,7 @@ pub fn current_lease_given(
     observation: Observation,
     asker: Option<&SessionId>,
 ) -> Result<Option<Lease>> {
-    let Some(lease) = state.stored_lease(path).cloned() else {
+    let Some(lease) = state.stored_lease(path)?.cloned() else {
         return Ok(None);
     };
     let asker_is_holder = asker == Some(&lease.session);
@@ -52,20 +52,17 @@ pub fn current_lease_given(
                 "{path}: the lease of {} has ended: {holder:?}",
                 lease.session
             );
-            state.set_lease(path, None);
+            state.set_lease(path, None)?;
         }
     } else if !asker_is_holder && !observation.stashed {
         end_if_edits_cancel_out(state, path)?;
     }
-    Ok(state.stored_lease(path).cloned())
+    Ok(state.stored_lease(path)?.cloned())
 }
 
 /// Every lease in this worktree that has not ended.
 pub fn live_leases(state: &mut Overlay<'_>) -> Result<BTreeMap<RepoPath, Lease>> {
-    let paths: Vec<RepoPath> = state
-        .stored_leases()
-        .map(|(path, _)| path.clone())
-        .collect();
+    let paths: Vec<RepoPath> = state.stored_leases()?.into_keys().cloned().collect();
     let mut live = BTreeMap::new();
     for path in paths {
         if let Some(lease) = current_lease(state, &path, None)? {

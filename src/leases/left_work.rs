@@ -15,7 +15,7 @@ pub fn edited_paths(state: &Snapshot<'_>, session: &SessionId) -> Result<Vec<Rep
     for path in state.paths_of(session)? {
         // A lease that has been written says so without the file's record being read.
         let is_leased = state
-            .stored_lease(&path)
+            .stored_lease(&path)?
             .is_some_and(|lease| lease.session == *session && lease.written);
         if is_leased || state.file(&path)?.has_edits_of(session) {
             edited.push(path);
@@ -27,7 +27,7 @@ pub fn edited_paths(state: &Snapshot<'_>, session: &SessionId) -> Result<Vec<Rep
 /// Up to `limit` ended sessions that still hold files, the one that took a lease last first.
 pub fn ended_holders(state: &mut Overlay<'_>, limit: usize) -> Result<Vec<SessionId>> {
     let mut holders: BTreeMap<SessionId, (Timestamp, Vec<RepoPath>)> = BTreeMap::new();
-    for (path, lease) in state.stored_leases() {
+    for (path, lease) in state.stored_leases()? {
         let (newest, paths) = holders.entry(lease.session.clone()).or_default();
         *newest = lease.since.max(*newest);
         paths.push(path.clone());

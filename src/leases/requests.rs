@@ -38,7 +38,7 @@ pub fn live_requests(state: &mut Overlay<'_>) -> Result<Vec<FileRequest>> {
     for request in stored {
         attribution::observe(state, &request.path)?;
         let is_held = state
-            .stored_lease(&request.path)
+            .stored_lease(&request.path)?
             .is_some_and(|lease| lease.session == request.holder);
         if !is_held || !state.is_running(&request.by)? {
             state.remove_requests(|other| *other == request);

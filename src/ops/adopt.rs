@@ -9,7 +9,7 @@ use crate::attribution::unconfirmed;
 use crate::context::CommandContext;
 use crate::env::Env;
 use crate::error::{Error, Result};
-use crate::git::{Checkout, Pathspecs, Untracked};
+use crate::git::Checkout;
 use crate::leases::{self, HandedBy};
 use crate::messages;
 use crate::model::{Author, Handover, Notice, RepoPath, SessionId, Worker};
@@ -35,33 +35,23 @@ pub fn run(
     let named = context.resolve_paths(paths)?;
     let files = with_changed_files_in_folders(&context.checkout, &named)?;
 
-    let worker = context.worker()?;
+    let wanted = WantedChanges {
+        session,
+        worker: context.worker()?,
+        files,
+        named,
+        all_unconfirmed,
+    };
+    // Many files are saved a few at a time, so a refusal has to come before the first of them.
+    if from.is_none() {
+        wanted.take(&mut context.preview()?)?;
+    }
     let mut state = context.begin()?;
     let handovers = match from {
         Some(from) => take_ended_sessions_edits(&mut state, from, session)?,
         None => Vec::new(),
     };
-    let mut adopted = Vec::new();
-    if all_unconfirmed {
-        for (path, _) in unconfirmed::pending(&mut state, session)? {
-            if take_unconfirmed_change(&mut state, &path, session)? {
-                adopted.push(path);
-            }
-        }
-    }
-    for path in files {
-        if take_unconfirmed_change(&mut state, &path, session)?
-            || take_unowned_change(&mut state, &path, session, &worker, named.contains(&path))?
-        {
-            adopted.push(path);
-        }
-    }
-    if let Some(path) = named
-        .iter()
-        .find(|path| !adopted.iter().any(|file| file.is_within(path)))
-    {
-        return Err(Error::refused(format!("{path} holds no unowned change")));
-    }
+    let adopted = wanted.take(&mut state)?;
     if !adopted.is_empty() {
         if context.caller.is_operator() {
             state.notify(
@@ -83,28 +73,54 @@ pub fn run(
     })
 }
 
+struct WantedChanges<'a> {
+    session: &'a SessionId,
+    worker: Worker,
+    /// The `named` paths, and the changed files in those that are folders.
+    files: BTreeSet<RepoPath>,
+    named: Vec<RepoPath>,
+    all_unconfirmed: bool,
+}
+
+impl WantedChanges<'_> {
+    /// Returns the files whose changes are now the session's.
+    fn take(&self, state: &mut Overlay<'_>) -> Result<Vec<RepoPath>> {
+        let session = self.session;
+        let mut adopted = Vec::new();
+        if self.all_unconfirmed {
+            for (path, _) in unconfirmed::pending(state, session)? {
+                attribution::make_way(state, &path)?;
+                if take_unconfirmed_change(state, &path, session)? {
+                    adopted.push(path);
+                }
+            }
+        }
+        for path in &self.files {
+            attribution::make_way(state, path)?;
+            let is_named = self.named.contains(path);
+            if take_unconfirmed_change(state, path, session)?
+                || take_unowned_change(state, path, session, &self.worker, is_named)?
+            {
+                adopted.push(path.clone());
+            }
+        }
+        for path in &self.named {
+            if !adopted.iter().any(|file| file.is_within(path)) {
+                return Err(Error::refused(format!("{path} holds no unowned change")));
+            }
+        }
+        Ok(adopted)
+    }
+}
+
 fn with_changed_files_in_folders(
     checkout: &Checkout,
     named: &[RepoPath],
 ) -> Result<BTreeSet<RepoPath>> {
-    let mut files = BTreeSet::from_iter(named.iter().cloned());
-    let folders: Vec<String> = named
-        .iter()
-        .filter(|path| !checkout.file(path).is_file())
-        .map(RepoPath::pathspec)
-        .collect();
-    if !folders.is_empty() {
-        let pathspecs = Pathspecs {
-            directory: &checkout.root,
-            patterns: &folders,
-        };
-        files.extend(
-            checkout
-                .scan(pathspecs, Untracked::All)?
-                .into_iter()
-                .map(|dirty| dirty.path),
-        );
-    }
+    let mut folders = named.to_vec();
+    folders.retain(|path| !checkout.file(path).is_file());
+    let mut files = checkout.dirty_paths_within(&folders)?;
+    files.extend(named.iter().cloned());
     Ok(files)
 }
 

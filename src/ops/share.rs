@@ -30,7 +30,7 @@ pub fn run(env: &Env, path: &str, shared: bool) -> Result<Shared> {
     }
     let mut state = context.begin()?;
     if context.checkout.file(&path).symlink_metadata().is_err()
-        && state.stored_lease(&path).is_none()
+        && state.stored_lease(&path)?.is_none()
     {
         return Err(Error::refused(format!(
             "there is no file {path} in this checkout"
@@ -54,8 +54,8 @@ pub fn run(env: &Env, path: &str, shared: bool) -> Result<Shared> {
 
 fn release_leases(state: &mut Overlay<'_>, shared: &RepoPath) -> Result<Vec<SessionId>> {
     let held: Vec<(RepoPath, SessionId)> = state
-        .stored_leases()
-        .filter(|(path, _)| path.is_within(shared))
+        .stored_leases_within(shared)?
+        .into_iter()
         .map(|(path, lease)| (path.clone(), lease.session.clone()))
         .collect();
     let mut holders = Vec::new();
@@ -68,7 +68,7 @@ fn release_leases(state: &mut Overlay<'_>, shared: &RepoPath) -> Result<Vec<Sess
         for session in askers.chain([holder.clone()]).collect::<Vec<_>>() {
             state.notify(&session, Notice::Text(messages::operator::shared(shared)))?;
         }
-        state.set_lease(&path, None);
+        state.set_lease(&path, None)?;
         if !holders.contains(&holder) {
             holders.push(holder);
         }

@@ -11,7 +11,7 @@ use crate::attribution::{self, Share};
 use crate::context::CommandContext;
 use crate::env::Env;
 use crate::error::Result;
-use crate::git::{Checkout, Untracked};
+use crate::git::{Checkout, Dirty, Untracked};
 use crate::install;
 use crate::leases::{self, Deadlock};
 use crate::lines::Separation;
@@ -100,11 +100,7 @@ pub struct Wiped {
 pub fn run(env: &Env, repository: Option<&Utf8Path>) -> Result<Status> {
     let context = CommandContext::for_report(env, repository)?;
     let checkout = &context.checkout;
-    let dirty: BTreeSet<RepoPath> = checkout
-        .scan(checkout.everything(), Untracked::All)?
-        .into_iter()
-        .map(|dirty| dirty.path)
-        .collect();
+    let dirty = checkout.scan(checkout.everything(), Untracked::All)?;
     let mut state = context.preview()?;
 
     let mut files_by_owner = files_by_owner(&mut state, dirty)?;
@@ -146,7 +142,7 @@ pub fn run(env: &Env, repository: Option<&Utf8Path>) -> Result<Status> {
 /// The files that each author has edited or holds. A running session is listed even with none.
 fn files_by_owner(
     state: &mut Overlay<'_>,
-    dirty: BTreeSet<RepoPath>,
+    dirty: Vec<Dirty>,
 ) -> Result<BTreeMap<Author, BTreeSet<RepoPath>>> {
     let checkout = state.checkout();
     let mut files: BTreeMap<Author, BTreeSet<RepoPath>> = BTreeMap::new();
@@ -155,11 +151,22 @@ fn files_by_owner(
             files.entry(Author::Session(id)).or_default();
         }
     }
-    for path in dirty {
+    // One listing of the records is cheaper than asking for each of thousands of untracked files.
+    let recorded = state.recorded_paths()?;
+    let mut unknown = Vec::new();
+    for Dirty { path, .. } in dirty {
+        if !recorded.contains(&path) && !state.calls().iter().any(|call| call.may_write(&path)) {
+            unknown.push(path);
+            continue;
+        }
         for owner in attribution::owners_of_dirty(state, &path)? {
             files.entry(owner).or_default().insert(path.clone());
         }
     }
+    files
+        .entry(Author::Unowned)
+        .or_default()
+        .append(&mut BTreeSet::from_iter(unknown));
     for (path, lease) in leases::live_leases(state)? {
         files
             .entry(Author::Session(lease.session))
@@ -193,7 +200,7 @@ fn session_status(
     let files = paths
         .into_iter()
         .map(|path| file_status(state, &id, path))
-        .collect();
+        .collect::<Result<_>>()?;
     Ok(SessionStatus {
         subagents: subagent_statuses(state, &id)?,
         session: id,
@@ -223,19 +230,19 @@ fn subagent_statuses(state: &mut Overlay<'_>, session: &SessionId) -> Result<Vec
     Ok(statuses)
 }
 
-fn file_status(state: &Snapshot<'_>, session: &SessionId, path: RepoPath) -> FileStatus {
+fn file_status(state: &Snapshot<'_>, session: &SessionId, path: RepoPath) -> Result<FileStatus> {
     let requests = state
         .requests()
         .iter()
         .filter(|request| request.path == path && request.holder == *session);
-    FileStatus {
+    Ok(FileStatus {
         waiting: requests.map(|request| request.by.clone()).collect(),
         since: state
-            .stored_lease(&path)
+            .stored_lease(&path)?
             .filter(|lease| lease.session == *session)
             .map(|lease| lease.since),
         path,
-    }
+    })
 }
 
 fn unconfirmed_files(
@@ -243,7 +250,7 @@ fn unconfirmed_files(
     unowned: &BTreeSet<RepoPath>,
 ) -> Result<Vec<UnconfirmedFile>> {
     let mut files = Vec::new();
-    for path in unowned {
+    for path in state.recorded_paths()?.intersection(unowned) {
         let record = state.file(path)?;
         let mut programs_by_session: BTreeMap<&SessionId, BTreeSet<&String>> = BTreeMap::new();
         for change in

@@ -16,14 +16,18 @@ use crate::store::{document, log};
 /// Every state file of the checkout that cannot be read, with the cause.
 pub fn damaged(checkout: &Checkout) -> Vec<(Utf8PathBuf, Error)> {
     let mut found = DamagedFiles::default();
-    found.check_document::<LeaseRegister>(LeaseRegister::path(checkout));
+    found.check_with_pages(LeaseRegister::path(checkout), |register: LeaseRegister| {
+        register.pages.check(checkout)
+    });
     for path in store::files_in(&Activity::folder(checkout)).unwrap_or_default() {
         if path.extension() == Some("jsonl") {
             found.check_log::<Activity>(path);
         }
     }
     found.check_document::<BranchRegister>(BranchRegister::path(checkout));
-    found.check_folder::<Session>(Session::folder(checkout));
+    for path in found.documents_in(Session::folder(checkout)) {
+        found.check_with_pages(path, |session: Session| session.pages.check(checkout));
+    }
     found.check_folder::<Host>(Host::folder(checkout));
     found.check_folder::<FileRecord>(FileRecord::folder(checkout));
     found.check_log::<StoredHandover>(LeaseRegister::older_handovers_path(checkout));
@@ -44,13 +48,29 @@ impl DamagedFiles {
         }
     }
 
-    fn check_folder<T: DeserializeOwned>(&mut self, folder: Utf8PathBuf) {
-        match document::paths_in(&folder) {
-            Ok(paths) => paths
-                .into_iter()
-                .for_each(|path| self.check_document::<T>(path)),
-            Err(error) => self.0.push((folder, error)),
+    /// A damaged page counts as damage to its document, which the file records can rebuild.
+    fn check_with_pages<T: DeserializeOwned>(
+        &mut self,
+        path: Utf8PathBuf,
+        check_pages: impl FnOnce(T) -> Result<()>,
+    ) {
+        let checked = document::read(&path).and_then(|found| found.map_or(Ok(()), check_pages));
+        if let Err(error) = checked {
+            self.0.push((path, error));
         }
+    }
+
+    fn check_folder<T: DeserializeOwned>(&mut self, folder: Utf8PathBuf) {
+        for path in self.documents_in(folder) {
+            self.check_document::<T>(path);
+        }
+    }
+
+    fn documents_in(&mut self, folder: Utf8PathBuf) -> Vec<Utf8PathBuf> {
+        document::paths_in(&folder).unwrap_or_else(|error| {
+            self.0.push((folder, error));
+            Vec::new()
+        })
     }
 
     fn check_log<T: DeserializeOwned>(&mut self, path: Utf8PathBuf) {

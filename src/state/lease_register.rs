@@ -1,13 +1,14 @@
 //! `tama-edit-leases.json`: who holds which file, and the newest handovers.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
+use super::pages::{Pages, Recent};
 use crate::error::Result;
 use crate::git::Checkout;
-use crate::model::{Handover, Lease, RepoPath, WorktreeId};
+use crate::model::{Handover, Lease, WorktreeId};
 use crate::store::Durability;
 use crate::store::{document, log};
 
@@ -16,7 +17,10 @@ const HANDOVERS_KEPT: usize = 16;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct LeaseRegister {
-    pub(super) leases: BTreeMap<WorktreeId, BTreeMap<RepoPath, Lease>>,
+    pub(super) leases: Recent<Lease>,
+    /// The older leases, once there have been hundreds.
+    #[serde(default, skip_serializing_if = "Pages::is_empty")]
+    pub(super) pages: Pages<Lease>,
     handovers: Vec<StoredHandover>,
 }
 
@@ -64,7 +68,7 @@ impl LeaseRegister {
             Durability::Synced,
         )?;
         self.handovers.drain(..moved);
-        self.leases.retain(|_, leases| !leases.is_empty());
+        self.pages.write(checkout, &mut self.leases, durability)?;
         document::write_with_spare(&Self::path(checkout), self, durability)
     }
 

@@ -7,12 +7,13 @@ use std::rc::Rc;
 use jiff::Timestamp;
 
 use super::history::SavedVersion;
-use super::{Activity, FileRecord, Review, Session, Snapshot};
+use super::transaction::HeldLock;
+use super::{Activity, FileRecord, LeaseRegister, Review, Session, Snapshot};
 use crate::error::{Error, Result};
 use crate::git::{Checkout, WorkingFile};
 use crate::model::{
-    Author, Commit, FileRequest, FileStamp, Handover, Journal, Lease, Loss, Notice, Oid, OpenCall,
-    OpenCommit, ProcessId, RepoPath, ReturnedEdit, SessionId, Version,
+    Author, Commit, Entry, FileRequest, FileStamp, Handover, Journal, Lease, Loss, Notice, Oid,
+    OpenCall, OpenCommit, ProcessId, RepoPath, ReturnedEdit, SessionId, Version,
 };
 use crate::process::PidVisibility;
 use crate::store::{self, Durability};
@@ -24,11 +25,33 @@ const MAX_NOTICES: usize = 2000;
 pub struct Overlay<'a> {
     pub(super) snapshot: Snapshot<'a>,
     pub(super) unsaved: Unsaved,
-    /// The file system's time when the lock was taken; `None` outside a transaction.
-    locked_at: Option<Timestamp>,
-    /// The stamp that each file had when its record was brought up to date here.
-    observed: BTreeMap<RepoPath, FileStamp>,
+    /// `None` outside a transaction.
+    pub(super) lock: Option<HeldLock>,
+    /// Each file as it was when its record was brought up to date here.
+    looks: BTreeMap<RepoPath, Look>,
+    read_ahead: BTreeMap<RepoPath, ReadAhead>,
     copy_failures: Vec<Error>,
+}
+
+/// What a working file was when it was read.
+#[derive(Debug, Clone, Copy)]
+pub struct Look {
+    pub stamp: FileStamp,
+    pub entry: Option<Entry>,
+    /// The file system's time at some point before it was read; `None` outside a transaction.
+    pub read_at: Option<Timestamp>,
+}
+
+/// A large file that was read without the lock, and has yet to be observed.
+pub struct ReadAhead {
+    /// What HEAD and the file's record held then. If either has changed, this may be out of date.
+    pub head: Option<Entry>,
+    pub recorded: Option<Entry>,
+    pub stamp: FileStamp,
+    pub read_at: Option<Timestamp>,
+    pub file: Option<WorkingFile>,
+    /// Its copy, if it has changed.
+    pub kept: Option<Version>,
 }
 
 /// What has to be written. A record is kept as it was before its first change, so that one which
@@ -60,21 +83,23 @@ impl<'a> Overlay<'a> {
         Self::new(Snapshot::read(checkout, visibility)?, None)
     }
 
-    pub(super) fn new(snapshot: Snapshot<'a>, locked_at: Option<Timestamp>) -> Result<Self> {
+    pub(super) fn new(snapshot: Snapshot<'a>, lock: Option<HeldLock>) -> Result<Self> {
         let mut overlay = Self {
             snapshot,
             unsaved: Unsaved::default(),
-            locked_at,
-            observed: BTreeMap::new(),
+            lock,
+            looks: BTreeMap::new(),
+            read_ahead: BTreeMap::new(),
             copy_failures: Vec::new(),
         };
         overlay.finish_pending_handovers()?;
         Ok(overlay)
     }
 
-    /// The time by the clock that stamps files, which may lag behind the system's clock.
+    /// The time by the clock that stamps files, which may lag behind the system's clock; `None` outside a
+    /// transaction.
     pub fn locked_at(&self) -> Option<Timestamp> {
-        self.locked_at
+        self.lock.as_ref().map(|lock| lock.taken_at)
     }
 
     /// Reads HEAD again when it is next needed, for a caller that has moved it.
@@ -96,28 +121,30 @@ impl<'a> Overlay<'a> {
             .is_some_and(|before| *before != self.activity)
     }
 
-    pub(super) fn changed_files(&self) -> Vec<Rc<FileRecord>> {
+    pub(super) fn changed_files(&self) -> Vec<RepoPath> {
         changed(&self.unsaved.files_before, &self.files.borrow())
     }
 
-    pub(super) fn changed_sessions(&self) -> Vec<Rc<Session>> {
+    pub(super) fn changed_sessions(&self) -> Vec<SessionId> {
         changed(&self.unsaved.sessions_before, &self.sessions.borrow())
     }
 
     /// Sets or ends the lease on `path`, and drops the requests that were made of an earlier holder.
-    pub fn set_lease(&mut self, path: &RepoPath, lease: Option<Lease>) {
-        if self.stored_lease(path) == lease.as_ref() {
-            return;
+    pub fn set_lease(&mut self, path: &RepoPath, lease: Option<Lease>) -> Result<()> {
+        if self.stored_lease(path)? == lease.as_ref() {
+            return Ok(());
         }
         let holder = lease.as_ref().map(|lease| &lease.session);
         self.remove_requests(|request| request.path == *path && Some(&request.holder) != holder);
         self.unsaved.register.get_or_insert(Durability::Written);
-        let worktree = self.checkout().worktree.clone();
-        let leases = self.snapshot.register.leases.entry(worktree).or_default();
-        match lease {
-            Some(lease) => leases.insert(path.clone(), lease),
-            None => leases.remove(path),
+        let checkout = self.checkout();
+        let LeaseRegister { leases, pages, .. } = &mut self.snapshot.register;
+        let Some(lease) = lease else {
+            return pages.remove(checkout, leases, path);
         };
+        let recent = leases.entry(checkout.worktree.clone()).or_default();
+        recent.insert(path.clone(), lease);
+        Ok(())
     }
 
     /// Records a handover. The recorded edits change author once the register has been saved.
@@ -175,10 +202,10 @@ impl<'a> Overlay<'a> {
 
         let checkout = self.checkout();
         for id in sessions_before.difference(&sessions_after) {
-            self.update_session(id, |session| session.remove_path(checkout, path))?;
+            self.update_session(id, |session| session.remove_path(checkout, path))??;
         }
         for id in sessions_after.difference(&sessions_before) {
-            self.update_session(id, |session| session.set_last_seen(checkout, path, None))?;
+            self.update_session(id, |session| session.set_last_seen(checkout, path, None))??;
         }
         Ok(result)
     }
@@ -199,7 +226,7 @@ impl<'a> Overlay<'a> {
     pub fn mark_seen(&mut self, path: &RepoPath, stamp: Option<FileStamp>) -> Result<()> {
         let checkout = self.checkout();
         for id in self.file(path)?.sessions() {
-            self.update_session(&id, |session| session.set_last_seen(checkout, path, stamp))?;
+            self.update_session(&id, |session| session.set_last_seen(checkout, path, stamp))??;
         }
         Ok(())
     }
@@ -210,25 +237,46 @@ impl<'a> Overlay<'a> {
             return Ok(());
         }
         let checkout = self.checkout();
-        self.update_session(id, |session| session.remove_path(checkout, path))
+        self.update_session(id, |session| session.remove_path(checkout, path))?
     }
 
-    /// Whether the record of `path` was already brought up to date here, when the file had `stamp`.
-    pub fn was_observed_at(&self, path: &RepoPath, stamp: FileStamp) -> bool {
-        self.observed.get(path) == Some(&stamp)
+    /// The look at `path` that found what is `recorded`, if the file need not be read again now that it
+    /// has `stamp`.
+    pub fn last_look(
+        &self,
+        path: &RepoPath,
+        stamp: FileStamp,
+        recorded: Option<Entry>,
+    ) -> Option<Look> {
+        let look = *self.looks.get(path)?;
+        // A second write in the clock tick of the look would not have changed the stamp.
+        let is_conclusive =
+            look.read_at == self.locked_at() || Some(stamp.changed()) < look.read_at;
+        // A log would have to be read again and again.
+        let is_current =
+            (look.stamp == stamp && is_conclusive) || stamp.is_log_grown_from(look.stamp);
+        (is_current && look.entry == recorded).then_some(look)
     }
 
-    pub fn set_observed_at(&mut self, path: &RepoPath, stamp: Option<FileStamp>) {
-        match stamp {
-            Some(stamp) => self.observed.insert(path.clone(), stamp),
-            None => self.observed.remove(path),
+    pub fn set_last_look(&mut self, path: &RepoPath, look: Option<Look>) {
+        match look {
+            Some(look) => self.looks.insert(path.clone(), look),
+            None => self.looks.remove(path),
         };
+    }
+
+    pub fn add_read_ahead(&mut self, path: &RepoPath, read: ReadAhead) {
+        self.read_ahead.insert(path.clone(), read);
+    }
+
+    pub fn take_read_ahead(&mut self, path: &RepoPath) -> Option<ReadAhead> {
+        self.read_ahead.remove(path)
     }
 
     /// The version that `file` is. In a transaction its bytes are also copied into the version store;
     /// if that fails, the cause is left for [`Self::take_copy_failures`].
     pub fn version_of(&mut self, path: &RepoPath, file: &WorkingFile) -> Result<Version> {
-        if self.locked_at.is_some() {
+        if self.lock.is_some() {
             let record = self.file(path)?;
             match self
                 .versions(path)
@@ -399,14 +447,14 @@ impl<'a> Overlay<'a> {
     }
 }
 
-/// The values of `now` that differ from what `before` has for the same key.
-fn changed<K: Ord, V: PartialEq>(
+/// The keys whose values differ between `before` and `now`.
+fn changed<K: Ord + Clone, V: PartialEq>(
     before: &BTreeMap<K, Rc<V>>,
     now: &BTreeMap<K, Rc<V>>,
-) -> Vec<Rc<V>> {
+) -> Vec<K> {
     before
         .iter()
         .filter(|(key, value)| now[key] != **value)
-        .map(|(key, _)| now[key].clone())
+        .map(|(key, _)| key.clone())
         .collect()
 }

@@ -9,6 +9,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::pages::{Pages, Recent};
 use crate::error::Result;
 use crate::git::Checkout;
 use crate::model::{
@@ -17,7 +18,7 @@ use crate::model::{
 };
 use crate::process::PidVisibility;
 use crate::store;
-use crate::store::document;
+use crate::store::{Durability, document};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Session {
@@ -36,7 +37,10 @@ pub struct Session {
     /// The roots of the checkouts that it has worked in. Each must learn when a call ends.
     pub checkouts: BTreeSet<Utf8PathBuf>,
     /// The files with its uncommitted or lost edits, each with its stamp when it was last read.
-    files: BTreeMap<WorktreeId, BTreeMap<RepoPath, Option<FileStamp>>>,
+    files: Recent<Option<FileStamp>>,
+    /// The rest of those files, once there have been hundreds.
+    #[serde(default, skip_serializing_if = "Pages::is_empty")]
+    pub(super) pages: Pages<Option<FileStamp>>,
     pub notices: Vec<Notice>,
     /// By id. Some may have stopped unreported; see `running_subagents`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -63,6 +67,7 @@ impl Session {
             successor: None,
             checkouts: BTreeSet::new(),
             files: BTreeMap::new(),
+            pages: Pages::default(),
             notices: Vec::new(),
             subagents: BTreeMap::new(),
             unscored: Vec::new(),
@@ -123,26 +128,56 @@ impl Session {
         Some((self.agent?, file, call.id.as_deref()?))
     }
 
-    fn files_in(
-        &self,
-        checkout: &Checkout,
-    ) -> impl Iterator<Item = (&RepoPath, &Option<FileStamp>)> + use<'_> {
-        self.files.get(&checkout.worktree).into_iter().flatten()
+    /// The caller holds the lock.
+    pub(super) fn write(&mut self, checkout: &Checkout) -> Result<()> {
+        self.pages
+            .write(checkout, &mut self.files, Durability::Written)?;
+        document::write(&Self::path(checkout, &self.id), self, Durability::Written)
+    }
+
+    fn all_files(&self, checkout: &Checkout) -> Result<BTreeMap<&RepoPath, &Option<FileStamp>>> {
+        self.pages
+            .within(checkout, &self.files, &RepoPath::default())
     }
 
     /// The paths with its uncommitted or lost edits.
-    pub fn paths_in(&self, checkout: &Checkout) -> impl Iterator<Item = &RepoPath> + use<'_> {
-        self.files_in(checkout).map(|(path, _)| path)
+    pub fn paths_in(&self, checkout: &Checkout) -> Result<Vec<RepoPath>> {
+        Ok(self.all_files(checkout)?.into_keys().cloned().collect())
+    }
+
+    /// Whether `path` is one of its files, and someone has written it since tama last read it.
+    pub fn has_modified(&self, checkout: &Checkout, path: &RepoPath) -> Result<bool> {
+        let seen = self.pages.get(checkout, &self.files, path)?;
+        Ok(seen.is_some_and(|seen| *seen != store::stamp(&checkout.file(path))))
     }
 
     /// Those of its files that someone has written since tama last read them.
-    pub fn modified_paths<'a>(
-        &'a self,
-        checkout: &'a Checkout,
-    ) -> impl Iterator<Item = &'a RepoPath> {
-        self.files_in(checkout)
-            .filter(|(path, stamp)| store::stamp(&checkout.file(path)) != **stamp)
-            .map(|(path, _)| path)
+    pub fn modified_paths(&self, checkout: &Checkout) -> Result<Vec<RepoPath>> {
+        let files = self.all_files(checkout)?;
+        Ok(changed_files(checkout, files, |_, _| true))
+    }
+
+    /// Like [`Self::modified_paths`], at a cost that suits every hook.
+    ///
+    /// A large file that has only grown is taken for a log, and left out. And unless `is_thorough`, it
+    /// looks at a session's thousands of files only if one in a sample of them has changed.
+    pub fn paths_to_reread(&self, checkout: &Checkout, is_thorough: bool) -> Result<Vec<RepoPath>> {
+        let is_no_log = |seen: Option<FileStamp>, now: Option<FileStamp>| {
+            !seen
+                .zip(now)
+                .is_some_and(|(seen, now)| now.is_log_grown_from(seen))
+        };
+        if !is_thorough {
+            let sample = self.pages.sample(checkout, &self.files)?;
+            if changed_files(checkout, sample, is_no_log).is_empty() {
+                return Ok(Vec::new());
+            }
+        }
+        Ok(changed_files(
+            checkout,
+            self.all_files(checkout)?,
+            is_no_log,
+        ))
     }
 
     pub(super) fn set_last_seen(
@@ -150,18 +185,16 @@ impl Session {
         checkout: &Checkout,
         path: &RepoPath,
         stamp: Option<FileStamp>,
-    ) {
-        self.files
-            .entry(checkout.worktree.clone())
-            .or_default()
-            .insert(path.clone(), stamp);
+    ) -> Result<()> {
+        if self.pages.get(checkout, &self.files, path)? != Some(&stamp) {
+            let files = self.files.entry(checkout.worktree.clone()).or_default();
+            files.insert(path.clone(), stamp);
+        }
+        Ok(())
     }
 
-    pub(super) fn remove_path(&mut self, checkout: &Checkout, path: &RepoPath) {
-        if let Some(paths) = self.files.get_mut(&checkout.worktree) {
-            paths.remove(path);
-        }
-        self.files.retain(|_, paths| !paths.is_empty());
+    pub(super) fn remove_path(&mut self, checkout: &Checkout, path: &RepoPath) -> Result<()> {
+        self.pages.remove(checkout, &mut self.files, path)
     }
 
     /// A file whose modification time is the session's last event. It is empty unless the session waits
@@ -233,6 +266,7 @@ impl Session {
                 && is_old(&heartbeat)
                 && let Some(session) = document::read::<Session>(&file)?
                 && session.files.is_empty()
+                && session.pages.is_empty()
                 && !session.is_running(visibility)
             {
                 store::remove(&heartbeat)?;
@@ -242,6 +276,22 @@ impl Session {
         }
         Ok(())
     }
+}
+
+/// Those of `files` whose stamp is no longer the one seen, if the change from that to the new one `counts`.
+fn changed_files(
+    checkout: &Checkout,
+    files: BTreeMap<&RepoPath, &Option<FileStamp>>,
+    counts: impl Fn(Option<FileStamp>, Option<FileStamp>) -> bool,
+) -> Vec<RepoPath> {
+    let mut changed = Vec::new();
+    for (path, seen) in files {
+        let now = store::stamp(&checkout.file(path));
+        if now != *seen && counts(*seen, now) {
+            changed.push(path.clone());
+        }
+    }
+    changed
 }
 
 /// Whether another process holds an exclusive lock on `file`.

@@ -124,16 +124,18 @@ impl<'a> Snapshot<'a> {
     }
 
     /// The leases as stored. Some may have ended; see `leases::live_leases`.
-    pub fn stored_leases(&self) -> impl Iterator<Item = (&RepoPath, &Lease)> {
-        self.register
-            .leases
-            .get(&self.checkout.worktree)
-            .into_iter()
-            .flatten()
+    pub fn stored_leases(&self) -> Result<BTreeMap<&RepoPath, &Lease>> {
+        self.stored_leases_within(&RepoPath::default())
     }
 
-    pub fn stored_lease(&self, path: &RepoPath) -> Option<&Lease> {
-        self.register.leases.get(&self.checkout.worktree)?.get(path)
+    pub fn stored_leases_within(&self, folder: &RepoPath) -> Result<BTreeMap<&RepoPath, &Lease>> {
+        let LeaseRegister { leases, pages, .. } = &self.register;
+        pages.within(self.checkout, leases, folder)
+    }
+
+    pub fn stored_lease(&self, path: &RepoPath) -> Result<Option<&Lease>> {
+        let LeaseRegister { leases, pages, .. } = &self.register;
+        pages.get(self.checkout, leases, path)
     }
 
     /// Every handover in this worktree, oldest first.
@@ -164,15 +166,16 @@ impl<'a> Snapshot<'a> {
     /// Every path of this worktree that has a record or a lease.
     pub fn recorded_paths(&self) -> Result<BTreeSet<RepoPath>> {
         let mut paths = self.unleased_paths()?;
-        paths.extend(self.stored_leases().map(|(path, _)| path.clone()));
+        paths.extend(self.stored_leases()?.into_keys().cloned());
         Ok(paths)
     }
 
     /// The paths that have a record and no lease. The records of leased files are not read.
     pub fn unleased_paths(&self) -> Result<BTreeSet<RepoPath>> {
-        let leased: HashSet<_> = self
-            .stored_leases()
-            .map(|(path, _)| FileRecord::location(self.checkout, path).into_string())
+        let leases = self.stored_leases()?;
+        let leased: HashSet<_> = leases
+            .keys()
+            .map(|path| FileRecord::location(self.checkout, path).into_string())
             .collect();
         let mut files = self.files.borrow_mut();
         for location in document::paths_in(&FileRecord::folder(self.checkout))? {
@@ -187,7 +190,7 @@ impl<'a> Snapshot<'a> {
         }
         let unleased = files
             .iter()
-            .filter(|(path, record)| !record.is_empty() && self.stored_lease(path).is_none());
+            .filter(|(path, record)| !record.is_empty() && !leases.contains_key(path));
         Ok(unleased.map(|(path, _)| path.clone()).collect())
     }
 
@@ -249,7 +252,11 @@ impl<'a> Snapshot<'a> {
     /// The sessions that run or hold a lease.
     fn current_sessions(&self) -> Result<BTreeSet<SessionId>> {
         let mut ids = running_sessions(self.checkout, self.visibility)?;
-        ids.extend(self.stored_leases().map(|(_, lease)| lease.session.clone()));
+        ids.extend(
+            self.stored_leases()?
+                .values()
+                .map(|lease| lease.session.clone()),
+        );
         Ok(ids)
     }
 
@@ -275,6 +282,6 @@ impl<'a> Snapshot<'a> {
 
     /// The paths at which session `id` has uncommitted or lost edits.
     pub fn paths_of(&self, id: &SessionId) -> Result<Vec<RepoPath>> {
-        Ok(self.session(id)?.paths_in(self.checkout).cloned().collect())
+        self.session(id)?.paths_in(self.checkout)
     }
 }

@@ -1,10 +1,12 @@
 //! Changes a checkout's recorded state under the repository's lock.
 
 use std::ops::{Deref, DerefMut};
+use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
-use super::{Activity, Backup, FileRecord, LeaseRegister, Overlay, Session, Snapshot};
+use super::{Activity, Backup, FileRecord, LeaseRegister, Overlay, Snapshot};
 use super::{commit_may_be_running, history, losses, reviews};
 use crate::error::Result;
 use crate::git::Checkout;
@@ -13,15 +15,43 @@ use crate::process::PidVisibility;
 use crate::store::{self, Durability, RegisterLock};
 use crate::store::{document, log};
 
+/// A loop over many files holds the lock for about this long at a time.
+const TIME_SLICE: Duration = Duration::from_millis(3);
+/// A loop over fewer files than this never gives the lock up.
+const MIN_FILES_PER_SLICE: usize = 16;
+/// The kernel wakes those who wait for a lock, but does not keep it free for them.
+const TIME_TO_WAKE: Duration = Duration::from_micros(100);
+
 /// Takes the lock under which all of a repository's state changes.
 pub fn lock(checkout: &Checkout) -> Result<RegisterLock> {
     RegisterLock::acquire(&LeaseRegister::stem(checkout))
 }
 
+pub(super) struct HeldLock {
+    _lock: RegisterLock,
+    /// By the clock that stamps files.
+    pub taken_at: Timestamp,
+    slice_ends: Instant,
+    files_in_slice: usize,
+}
+
+impl HeldLock {
+    fn take(checkout: &Checkout) -> Result<Self> {
+        let lock = lock(checkout)?;
+        // The lock file was created just now, so its change time is the file system's present.
+        let lock_file = LeaseRegister::stem(checkout).with_extension("lock");
+        Ok(Self {
+            _lock: lock,
+            taken_at: store::stamp(&lock_file).map_or_else(Timestamp::now, FileStamp::changed),
+            slice_ends: Instant::now() + TIME_SLICE,
+            files_in_slice: 0,
+        })
+    }
+}
+
 /// An [`Overlay`] that holds the lock and can be saved. Dropping it discards the unsaved changes.
 pub struct Transaction<'a> {
     overlay: Overlay<'a>,
-    _lock: RegisterLock,
 }
 
 impl<'a> Deref for Transaction<'a> {
@@ -40,15 +70,9 @@ impl<'a> DerefMut for Transaction<'a> {
 
 impl<'a> Transaction<'a> {
     pub fn begin(checkout: &'a Checkout, visibility: PidVisibility) -> Result<Self> {
-        let lock = lock(checkout)?;
-        // The lock file was created just now, so its change time is the file system's present.
-        let lock_file = LeaseRegister::stem(checkout).with_extension("lock");
-        let locked_at = store::stamp(&lock_file).map_or_else(Timestamp::now, FileStamp::changed);
-        let overlay = Overlay::new(Snapshot::read(checkout, visibility)?, Some(locked_at))?;
-        Ok(Self {
-            overlay,
-            _lock: lock,
-        })
+        let lock = HeldLock::take(checkout)?;
+        let overlay = Overlay::new(Snapshot::read(checkout, visibility)?, Some(lock))?;
+        Ok(Self { overlay })
     }
 
     /// Writes the changes and releases the lock.
@@ -64,10 +88,52 @@ impl<'a> Transaction<'a> {
     }
 
     /// Writes the changes so far and keeps the lock.
-    ///
+    pub fn save_and_continue(&mut self) -> Result<()> {
+        self.write_changes()
+    }
+}
+
+/// Outside a transaction there is no lock to give up, and these save nothing.
+impl Overlay<'_> {
+    /// To be called before each file of a loop that may be long. Every few milliseconds it saves the
+    /// changes so far, and lets those who wait have the lock.
+    pub fn let_others_in(&mut self) -> Result<()> {
+        let Some(lock) = &mut self.lock else {
+            return Ok(());
+        };
+        lock.files_in_slice += 1;
+        if lock.files_in_slice <= MIN_FILES_PER_SLICE || Instant::now() < lock.slice_ends {
+            return Ok(());
+        }
+        self.without_lock(|| {
+            std::thread::sleep(TIME_TO_WAKE);
+            Ok(())
+        })
+    }
+
+    /// Saves the changes so far, does `work` without the lock, and then reads the state again.
+    pub fn without_lock<T>(&mut self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        if self.lock.is_none() {
+            return work();
+        }
+        self.write_changes()?;
+        self.lock = None;
+        let result = work();
+        let checkout = self.checkout();
+        let lock = HeldLock::take(checkout)?;
+        self.snapshot = Snapshot::read(checkout, self.visibility())?;
+        self.lock = Some(lock);
+        self.finish_pending_handovers()?;
+        result
+    }
+
     /// The order leaves valid state if the process is killed part-way. Open calls come last, so a
     /// call whose end was only partly saved is still open, and is simply read again.
-    pub fn save_and_continue(&mut self) -> Result<()> {
+    fn write_changes(&mut self) -> Result<()> {
+        assert!(
+            self.lock.is_some(),
+            "the lock was given up, and could not be taken again"
+        );
         let checkout = self.checkout();
         log::append(
             &history::location(checkout),
@@ -79,14 +145,15 @@ impl<'a> Transaction<'a> {
             &self.unsaved.losses,
             Durability::Written,
         )?;
-        for session in self.changed_sessions() {
-            document::write(
-                &Session::path(checkout, &session.id),
-                &*session,
-                Durability::Written,
-            )?;
+        for id in self.changed_sessions() {
+            let sessions = self.snapshot.sessions.get_mut();
+            let session = sessions
+                .get_mut(&id)
+                .expect("a changed session has been read");
+            Rc::make_mut(session).write(checkout)?;
         }
-        for record in self.changed_files() {
+        for path in self.changed_files() {
+            let record = self.file(&path)?;
             let location = FileRecord::location(checkout, &record.path);
             if record.is_empty() {
                 store::remove(&location)?;
@@ -95,7 +162,7 @@ impl<'a> Transaction<'a> {
             }
         }
         if let Some(durability) = self.unsaved.register {
-            self.overlay.snapshot.register.write(checkout, durability)?;
+            self.snapshot.register.write(checkout, durability)?;
         }
         log::append(
             &reviews::location(checkout),
@@ -115,7 +182,7 @@ impl<'a> Transaction<'a> {
         for name in &self.unsaved.released_backups {
             Backup::release(checkout, name);
         }
-        self.overlay.unsaved = Default::default();
+        self.unsaved = Default::default();
         Ok(())
     }
 }

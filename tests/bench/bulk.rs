@@ -4,6 +4,8 @@ use std::cell::Cell;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
@@ -12,6 +14,7 @@ use crate::stage::{SESSION, Stage, file, source};
 use crate::timing::{Goal, medians, report, report_limit, run};
 
 const OTHER: &str = "other";
+const BULK_EDIT: &str = "find src -name 'f*.rs' | xargs sed -i s/left/first/";
 const LOG_SIZE: usize = 20_000_000;
 const MAX_OUTPUT: f64 = 4096.0;
 
@@ -31,16 +34,29 @@ fn stage(tama: &Path, files: usize) -> Stage {
 
 /// One shell call that rewrites the first `count` generated files. Returns what its hooks said.
 fn bulk_edit(stage: &Stage, session: &str, count: usize, salt: usize) -> String {
-    let command = "find src -name 'f*.rs' | xargs sed -i s/left/first/";
-    shell_call(stage, session, command, || {
-        for number in 0..count {
-            stage.write(file(number), &source(salt));
-        }
-    })
+    shell_call(stage, session, BULK_EDIT, || rewrite(stage, count, salt))
+}
+
+fn rewrite(stage: &Stage, count: usize, salt: usize) {
+    for number in 0..count {
+        stage.write(file(number), &source(salt));
+    }
 }
 
 /// Returns what the call's hooks said.
 fn shell_call(stage: &Stage, session: &str, command: &str, work: impl FnOnce()) -> String {
+    let (before, after) = hooks_of(stage, session, command);
+    let said = before();
+    work();
+    said + &after()
+}
+
+/// The hooks before and after a shell call. Each returns what it said.
+fn hooks_of(
+    stage: &Stage,
+    session: &str,
+    command: &str,
+) -> (impl Fn() -> String, impl Fn() -> String) {
     let events = payloads::of(
         "claude",
         session,
@@ -48,16 +64,15 @@ fn shell_call(stage: &Stage, session: &str, command: &str, work: impl FnOnce()) 
         "bulk",
         &Tool::Shell(command),
     );
-    let mut said = String::new();
-    let mut send = |event| {
-        let hook = stage.hook("claude", event);
-        said += &hook.output;
-        hook.admitting();
+    let hook = |event: Value| {
+        move || {
+            let hook = stage.hook("claude", &event);
+            let said = hook.output.clone();
+            hook.admitting();
+            said
+        }
     };
-    send(&events[0]);
-    work();
-    events[1..].iter().for_each(send);
-    said
+    (hook(events[0].clone()), hook(events[1].clone()))
 }
 
 fn held_by(stage: &Stage, session: &str) -> usize {
@@ -84,9 +99,10 @@ fn edit(stage: &Stage, session: &str, round: usize) -> f64 {
 fn five_thousand_held(tama: &Path) {
     let (few, many) = (stage(tama, 5000), stage(tama, 5000));
     bulk_edit(&few, SESSION, 50, 1_000_000);
-    while_another_writes(&many, "a bulk edit of 5,000 files", || {
-        bulk_edit(&many, SESSION, 5000, 1_000_000);
-    });
+    let (before, after) = hooks_of(&many, SESSION, BULK_EDIT);
+    before();
+    rewrite(&many, 5000, 1_000_000);
+    while_another_writes(&many, "a bulk edit of 5,000 files", || drop(after()));
     assert_eq!(
         (held_by(&few, SESSION), held_by(&many, SESSION)),
         (50, 5000)
@@ -117,9 +133,7 @@ fn five_thousand_held(tama: &Path) {
     report_output("notes after a bulk edit of 5,000 held files", longest);
 
     few.sh("tama discard");
-    for number in 0..5000 {
-        few.write(file(number), &source(3_000_000));
-    }
+    rewrite(&few, 5000, 3_000_000);
     for (verb, command, expected) in [
         ("adopt", "tama session adopt --path src", "is now session"),
         ("commit", "tama commit -m Rename", "Rename"),
@@ -258,17 +272,19 @@ fn while_another_writes(stage: &Stage, title: &str, work: impl FnOnce()) {
         let mut hook = stage.command(&stage.tama);
         let ms = run(hook.args(["hook", "codex"]), &event.to_string()).admitting();
         let activity = fs::read_dir(stage.repo.join(".git/tama/activity")).unwrap();
-        let log = activity.map(|file| file.unwrap().path()).next().unwrap();
+        let log = activity.flatten().next().unwrap().path();
+        let log = log.to_str().unwrap().trim_end_matches(".new");
         assert!(fs::read_to_string(log).unwrap().contains(&id));
         ms
     };
     let [quiet] = medians(15, [&mut |round| pre_write(round)]);
-    let (running, stopped) = std::sync::mpsc::channel::<()>();
+    let (running, stopped) = mpsc::channel::<()>();
+    let started = Instant::now();
     let mut times = std::thread::scope(|scope| {
         let writer = scope.spawn(move || {
             let mut times = Vec::new();
-            let pause = std::time::Duration::from_millis(10);
-            while stopped.recv_timeout(pause) == Err(std::sync::mpsc::RecvTimeoutError::Timeout) {
+            let pause = Duration::from_millis(10);
+            while stopped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
                 times.push(pre_write(100 + times.len()));
             }
             times
@@ -277,13 +293,22 @@ fn while_another_writes(stage: &Stage, title: &str, work: impl FnOnce()) {
         drop(running);
         writer.join().unwrap()
     });
+    let whole_ms = started.elapsed().as_secs_f64() * 1000.0;
     times.sort_by(f64::total_cmp);
     report(
         &format!("a pre-write during {title}"),
         median_by_time(&times),
-        &format!("quiet; longest {:.0} ms", times[times.len() - 1]),
+        "a quiet one",
         quiet,
         Goal::AtMost(5.0),
+    );
+    let longest = times[times.len() - 1];
+    report(
+        "  the longest of them",
+        longest,
+        "the whole work",
+        whole_ms,
+        Goal::None,
     );
 }
 

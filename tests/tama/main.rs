@@ -37,6 +37,7 @@ mod like_git_commit;
 mod load;
 mod look_afterwards;
 mod manual;
+mod many_files;
 mod merges;
 mod needs;
 mod never_blocked;

@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use jiff::{SignedDuration, Timestamp};
 use log::debug;
 
-use super::observe;
+use super::observe_each;
 use crate::error::Result;
 use crate::git::{Checkout, Untracked};
 use crate::model::{Author, Change, Entry, Oid, RepoPath};
@@ -233,10 +233,9 @@ fn update_records(
         return Ok(());
     }
     let mut state = Transaction::begin(checkout, PidVisibility::Host)?;
-    for path in &written {
-        observe(&mut state, path)?;
-    }
+    observe_each(&mut state, &written)?;
     for (path, version) in new {
+        state.let_others_in()?;
         if state.file(&path)?.current_version() != Some(version) {
             state.add_to_history(&path, Author::Unowned, version.clone());
         }

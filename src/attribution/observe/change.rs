@@ -82,7 +82,7 @@ impl RecordUpdate<'_, '_> {
             )
         {
             debug!("{}: lost edits are back", self.path);
-            self.state.set_lease(&self.path, None);
+            self.state.set_lease(&self.path, None)?;
             self.journal = journal;
             return Ok(());
         }
@@ -102,6 +102,7 @@ impl RecordUpdate<'_, '_> {
         may_be_lost_edits: bool,
     ) -> Result<()> {
         let after = match &self.working.file {
+            Some(_) if self.working.kept.is_some() => self.working.kept.take(),
             Some(file) => Some(self.state.version_of(&self.path, file)?),
             None => None,
         };
@@ -119,7 +120,7 @@ impl RecordUpdate<'_, '_> {
         {
             step.via = lost.journal.coauthors_of(&lost.session).cloned().collect();
             step.by = Author::Session(lost.session);
-            self.state.set_lease(&path, None);
+            self.state.set_lease(&path, None)?;
         }
         debug!("{path}: changed by {} ({kind:?})", step.by);
         self.add_step(step, &suspects)?;

@@ -17,7 +17,12 @@ impl RecordUpdate<'_, '_> {
             Writer::EndingCall(call) => Some(call),
             Writer::Unknown => None,
         };
-        if let Some(edit) = after_edit_hooks::edit_that_changed(self.state, &self.path, ending_call)
+        let lease_holder = self
+            .state
+            .stored_lease(&self.path)?
+            .map(|lease| &lease.session);
+        if let Some(edit) =
+            after_edit_hooks::edit_that_changed(self.state, &self.path, lease_holder, ending_call)
         {
             return Ok(Attribution {
                 worker: edit.worker(),
@@ -33,10 +38,7 @@ impl RecordUpdate<'_, '_> {
             changed_at: self.working.stamp.map(FileStamp::changed),
             role: self.role()?,
             undoes: lost_edits::undone_by(&self.journal, self.working.entry),
-            lease_holder: self
-                .state
-                .stored_lease(&self.path)
-                .map(|lease| &lease.session),
+            lease_holder,
             open_calls: self.state.calls(),
             ending_call,
         };

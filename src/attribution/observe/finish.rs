@@ -1,13 +1,12 @@
 //! Stores a file's updated record.
 
+use jiff::Timestamp;
+
 use super::RecordUpdate;
 use crate::attribution::{holder, unconfirmed};
 use crate::error::Result;
 use crate::model::{FileStamp, Journal};
-use crate::state::Overlay;
-
-/// Below this size, reading a file again is cheaper than rewriting its record with a new stamp.
-const MIN_SIZE_TO_STAMP: u64 = 128 << 10;
+use crate::state::Look;
 
 impl RecordUpdate<'_, '_> {
     /// Puts the updated record into the state, and brings the lease and the stamps in line with it.
@@ -32,11 +31,11 @@ impl RecordUpdate<'_, '_> {
         if is_modified {
             journal.seen = working
                 .stamp
-                .filter(|stamp| is_worth_keeping(*stamp, state));
+                .filter(|stamp| is_worth_keeping(*stamp, working.read_at));
         } else {
             journal = Journal::at(head);
         }
-        holder::update_lease(state, &path, &journal);
+        holder::update_lease(state, &path, &journal)?;
         unconfirmed::drop_settled(&mut record, &journal);
         record.journal = is_modified.then_some(journal);
         record.index_only.take_if(|(_, entry)| *entry == head);
@@ -44,15 +43,18 @@ impl RecordUpdate<'_, '_> {
         if is_modified && (was_unmodified || may_lack_lease) {
             holder::lease_to_sole_author(state, &path)?;
         }
-        state.set_observed_at(&path, working.stamp.filter(|_| !working.is_ignored));
+        let look = working.stamp.map(|stamp| Look {
+            stamp,
+            entry: working.entry,
+            read_at: working.read_at,
+        });
+        state.set_last_look(&path, look.filter(|_| !working.is_ignored));
         state.mark_seen(&path, working.stamp)
     }
 }
 
-/// A stamp from the current clock tick proves nothing: another write in that tick would not change it.
-fn is_worth_keeping(stamp: FileStamp, state: &Overlay<'_>) -> bool {
-    stamp.size() > MIN_SIZE_TO_STAMP
-        && state
-            .locked_at()
-            .is_some_and(|locked| stamp.changed() < locked)
+/// A stamp from the clock tick of the read proves nothing: another write in that tick would not change it.
+/// And reading a small file again is cheaper than rewriting its record with a new stamp.
+fn is_worth_keeping(stamp: FileStamp, read_at: Option<Timestamp>) -> bool {
+    stamp.is_large() && read_at.is_some_and(|read_at| stamp.changed() < read_at)
 }

@@ -5,16 +5,19 @@
 mod change;
 mod facts;
 mod finish;
+mod in_bulk;
 
+use jiff::Timestamp;
 use log::debug;
 
 use super::{backup, holder, lost_edits, stashed};
 use crate::error::Result;
 use crate::git::WorkingFile;
 use crate::lines;
-use crate::model::{Author, Entry, FileStamp, Journal, OpenCall, RepoPath, SessionId};
+use crate::model::{Author, Entry, FileStamp, Journal, OpenCall, RepoPath, SessionId, Version};
 use crate::state::{FileRecord, Overlay};
 use crate::store;
+pub use in_bulk::{make_way, observe_each};
 
 /// A file as [`observe`] found it.
 #[derive(Debug, Clone, Copy)]
@@ -74,28 +77,30 @@ pub(super) fn observe_with(
     Ok(observation)
 }
 
-/// Observes those of `session`'s files that were written since tama last read them.
-pub fn observe_modified(state: &mut Overlay<'_>, session: &SessionId) -> Result<()> {
-    observe_modified_with(state, session, Writer::Unknown).map(drop)
+/// Observes the `modified` files of `session`, which were written since tama last read them. Others may
+/// take the lock in between.
+pub fn observe_modified(
+    state: &mut Overlay<'_>,
+    session: &SessionId,
+    modified: &[RepoPath],
+) -> Result<()> {
+    observe_modified_with(state, session, modified, Writer::Unknown).map(drop)
 }
 
 /// Returns whether any of the files is stashed, and so has yet to be read.
 pub(super) fn observe_modified_with(
     state: &mut Overlay<'_>,
     session: &SessionId,
+    modified: &[RepoPath],
     writer: Writer<'_>,
 ) -> Result<bool> {
-    let modified: Vec<RepoPath> = state
-        .session(session)?
-        .modified_paths(state.checkout())
-        .cloned()
-        .collect();
     let mut any_stashed = false;
     for path in modified {
-        if observe_with(state, &path, writer)?.stashed {
+        make_way(state, path)?;
+        if observe_with(state, path, writer)?.stashed {
             any_stashed = true;
         } else {
-            state.drop_stale_path(session, &path)?;
+            state.drop_stale_path(session, path)?;
         }
     }
     Ok(any_stashed)
@@ -108,12 +113,16 @@ struct WorkingState {
     entry: Option<Entry>,
     /// Present if the file had to be read.
     file: Option<WorkingFile>,
+    /// Present if the file has already been copied.
+    kept: Option<Version>,
+    /// The file system's time at some point before the file was read; `None` outside a transaction.
+    read_at: Option<Timestamp>,
     is_ignored: bool,
 }
 
 /// Reads the working file, unless its stamp shows that the record is up to date.
 fn read_working_state(
-    state: &Overlay<'_>,
+    state: &mut Overlay<'_>,
     record: &FileRecord,
     head: Option<Entry>,
 ) -> Result<WorkingState> {
@@ -125,11 +134,30 @@ fn read_working_state(
         stamp,
         entry: recorded,
         file: None,
+        kept: None,
+        read_at: state.locked_at(),
         is_ignored: false,
     };
+    if let Some(read) = state.take_read_ahead(path)
+        && (read.head, read.recorded) == (head, recorded)
+        && stamp.is_some_and(|stamp| stamp == read.stamp || stamp.is_log_grown_from(read.stamp))
+    {
+        return Ok(WorkingState {
+            stamp: Some(read.stamp),
+            entry: read.file.as_ref().map(|file| file.entry),
+            file: read.file,
+            kept: read.kept,
+            read_at: read.read_at,
+            is_ignored: false,
+        });
+    }
     if let Some(stamp) = stamp {
-        if state.was_observed_at(path, stamp) {
-            return Ok(unchanged);
+        if let Some(look) = state.last_look(path, stamp, recorded) {
+            return Ok(WorkingState {
+                stamp: Some(look.stamp),
+                read_at: look.read_at,
+                ..unchanged
+            });
         }
         if head.is_none() && checkout.attributes_of(path)?.ignored {
             return Ok(WorkingState {
@@ -194,7 +222,7 @@ impl<'s, 'a> RecordUpdate<'s, 'a> {
             let versions = self.state.versions(&self.path);
             lost_edits::follow_head(versions, &mut self.record, &mut self.journal, self.head)?;
         }
-        holder::update_lease(self.state, &self.path, &self.journal);
+        holder::update_lease(self.state, &self.path, &self.journal)?;
         let was_unmodified = self.journal.last() == self.head;
         if self.working.entry != self.journal.last() {
             let attribution = self.attribute(writer)?;

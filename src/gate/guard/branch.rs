@@ -143,7 +143,8 @@ fn files_held_or_edited(
     let mut candidates = BTreeSet::from_iter(state.paths_of(session)?);
     candidates.extend(
         state
-            .stored_leases()
+            .stored_leases()?
+            .into_iter()
             .filter(|(_, lease)| lease.session == *session)
             .map(|(path, _)| path.clone()),
     );

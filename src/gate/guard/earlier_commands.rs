@@ -15,11 +15,7 @@ impl Guard<'_> {
                 untracked,
             } = &earlier.op
             {
-                let untracked = if *untracked {
-                    Untracked::All
-                } else {
-                    Untracked::None
-                };
+                let untracked = Untracked::all_if(*untracked);
                 added.extend(self.scan_in(&earlier.directory, pathspecs, untracked)?);
             }
         }
@@ -30,7 +26,7 @@ impl Guard<'_> {
         Ok(added)
     }
 
-    /// Like `scan`, with the untracked files that will be tracked by then.
+    /// Like `scan`, with the untracked files that will be tracked by then. A file may be listed twice.
     pub(super) fn scan_after_adds(
         &self,
         pathspecs: &[String],
@@ -38,8 +34,7 @@ impl Guard<'_> {
     ) -> Result<Vec<Dirty>> {
         let mut dirty = self.scan(pathspecs, untracked)?;
         dirty.extend(self.added_earlier_in_the_call(pathspecs)?);
-        dirty.sort_by(|a, b| a.path.cmp(&b.path));
-        dirty.dedup_by(|a, b| a.path == b.path);
+
         Ok(dirty)
     }
 

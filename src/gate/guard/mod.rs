@@ -12,7 +12,7 @@ mod shared_stash;
 mod subagents;
 mod unhooked_commit;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use camino::Utf8Path;
 
@@ -90,11 +90,7 @@ fn check_command(
             pathspecs,
             untracked,
         } => {
-            let untracked = if *untracked {
-                Untracked::All
-            } else {
-                Untracked::None
-            };
+            let untracked = Untracked::all_if(*untracked);
             return guard.require_own(Harm::Stash, guard.scan_after_adds(pathspecs, untracked)?);
         }
         GitOp::Discard { pathspecs } => {
@@ -177,7 +173,8 @@ impl Guard<'_> {
 
     /// Refuses if any of the `dirty` files holds someone else's edits, and otherwise returns their paths.
     fn require_own(&self, harm: Harm, dirty: Vec<Dirty>) -> Result<Vec<RepoPath>> {
-        let paths: Vec<RepoPath> = dirty.into_iter().map(|dirty| dirty.path).collect();
+        let paths: BTreeSet<RepoPath> = dirty.into_iter().map(|dirty| dirty.path).collect();
+        let paths = Vec::from_iter(paths);
         let mut state = self.preview()?;
         attribution::unconfirmed::confirm_named(&mut state, self.session, &self.named)?;
         let mut by_owner: BTreeMap<(Author, bool), Vec<&RepoPath>> = BTreeMap::new();

@@ -27,8 +27,7 @@ impl Guard<'_> {
         if pathspecs.is_empty() {
             taken.extend(self.staged_by_others()?);
         }
-        taken.sort_by(|a, b| a.path.cmp(&b.path));
-        taken.dedup_by(|a, b| a.path == b.path);
+
         Ok(taken)
     }
 

@@ -122,7 +122,7 @@ impl<'a> CheckoutMove<'a> {
                     Some(file) => merged.push(file),
                     None => blocked.push(path.clone()),
                 }
-            } else if state.stored_lease(path).is_some()
+            } else if state.stored_lease(path)?.is_some()
                 && leases::current_lease(&mut state, path, None)?.is_some()
             {
                 // The holder's write is yet to come, and would undo the incoming change.
@@ -266,7 +266,7 @@ impl<'a> CheckoutMove<'a> {
                 }
                 state.update_file(path, |record| record.journal = Some(journal))?;
             }
-            state.set_observed_at(path, None);
+            state.set_last_look(path, None);
             attribution::observe(state, path)?;
         }
         for (session, paths) in to_tell {
