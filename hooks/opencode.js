@@ -12,6 +12,8 @@ import { ask, watch } from "./ask.js";
  */
 
 const EDIT_TOOLS = ["write", "edit", "apply_patch"];
+/** tama need not hear of the end of these tools' calls. */
+const READ_TOOLS = ["read", "glob", "grep", "list", "webfetch", "websearch", "todowrite", "todoread"];
 const TOAST_MS = 30_000;
 
 /**
@@ -112,8 +114,8 @@ export const Tama = async ({ directory, client }) => {
     "tool.execute.after": async ({ tool, sessionID, callID }, result) => {
       const notes = [open.get(callID)];
       // Later plugins may still format an edited file, so an edit's end is sent when its part is complete.
-      if (!EDIT_TOOLS.includes(tool)) {
-        open.delete(callID);
+      if (!EDIT_TOOLS.includes(tool)) open.delete(callID);
+      if (!EDIT_TOOLS.includes(tool) && !READ_TOOLS.includes(tool)) {
         const output = tool === "bash" ? result.output : undefined;
         notes.push((await send("after", sessionID, { callID, output })).note);
       }

@@ -13,21 +13,33 @@ use crate::model::{Agent, SessionId, Task};
 
 /// One agent's formats and conventions. Each is a constant, so a hook spends no time building it.
 pub struct AgentDescription {
+    /// What its makers call it.
+    pub product: &'static str,
     /// How `tama install` makes the agent run tama's hooks.
     pub registration: Registration,
     /// Reads the JSON that the agent's hook sends.
     pub parse_event: fn(&Env, &Value) -> serde_json::Result<HookEvent>,
+    /// The JSON pointer to what a tool printed, in the payload that ends its call.
+    pub tool_output: &'static str,
+    /// Whether another program runs the hook and has sent this payload, because it reads the agent's settings.
+    pub is_other_host: fn(&Env, &[u8]) -> bool,
     /// Builds the JSON that the agent expects back.
     pub format_reply: fn(&HookEvent, &HookReply) -> Value,
+    /// Builds a refusal from its reason alone, for an agent that drops what a failing hook prints.
+    pub format_failure: Option<fn(&str) -> Value>,
     /// The `hook_event_name` that announces a tool call, if the agent's payloads have that field.
     pub before_call_event: Option<&'static str>,
     pub shell_variables: ShellVariables,
+    /// Whether a sub-agent's events name only the agent that started it, which may be a sub-agent too.
+    pub names_only_parent: bool,
     /// Finds the command that the person has typed at a session's prompt, given its transcript, while it runs.
     pub typed_command: fn(&SessionId, &Utf8Path) -> Option<TypedCommand>,
     /// Finds a session's title in the agent's files, given its transcript.
     pub title: fn(&SessionId, &Utf8Path) -> Option<Task>,
     /// Lists the tool calls and results in one record of a running session's transcript.
     pub transcript_items: fn(&Value) -> Vec<Item<'_>>,
+    /// Text that a record contains if it may end calls without naming them.
+    pub ends_unnamed_calls: Option<&'static str>,
     /// How to find past commits in the agent's transcripts, if tama can.
     pub history: Option<History>,
 }
@@ -42,6 +54,8 @@ pub struct ShellVariables {
     pub subagent_id: Option<&'static str>,
     /// If a shell has several agents' variables, it is taken to belong to the one with the lowest rank.
     pub rank: u8,
+    /// Whether such a shell counts as the operator's in a checkout where the agent is not registered.
+    pub only_if_registered: bool,
 }
 
 /// For each agent, a variable that is set in its shells.
@@ -58,6 +72,14 @@ pub struct TypedCommand {
 }
 
 impl Agent {
+    pub fn product(self) -> &'static str {
+        self.description().product
+    }
+
+    pub fn is_operator_unless_registered(self) -> bool {
+        self.description().shell_variables.only_if_registered
+    }
+
     pub fn typed_command(self, session: &SessionId, transcript: &Utf8Path) -> Option<TypedCommand> {
         (self.description().typed_command)(session, transcript)
     }

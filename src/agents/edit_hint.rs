@@ -3,18 +3,9 @@
 use serde_json::Value;
 
 use super::event::Work;
+use super::payload::fields;
 use crate::error::Result;
 use crate::model::EditHint;
-
-/// The fields in which the agents' tools give the text to replace and its replacement.
-const REPLACEMENT_FIELDS: [(&str, &str); 3] = [
-    ("old_string", "new_string"),
-    ("oldString", "newString"),
-    ("old_str", "new_str"),
-];
-
-/// The fields that may hold a `*** Begin Patch` envelope.
-const PATCH_FIELDS: [&str; 3] = ["command", "patchText", "input"];
 
 pub(super) fn edit_hint(work: &Result<Work>, input: &Value) -> EditHint {
     let mut hint = EditHint::default();
@@ -26,14 +17,23 @@ pub(super) fn edit_hint(work: &Result<Work>, input: &Value) -> EditHint {
         None => std::slice::from_ref(input),
     };
     for edit in edits {
-        for (old, new) in REPLACEMENT_FIELDS {
-            if let (Some(old), Some(new)) = (edit[old].as_str(), edit[new].as_str()) {
+        // Each agent has its own pair of fields: `old_string` and `new_string`, `oldText` and `newText`, …
+        for (field, old) in fields(edit) {
+            if let Some(suffix) = field.strip_prefix("old")
+                && let (Some(old), Some(new)) =
+                    (old.as_str(), edit[format!("new{suffix}")].as_str())
+            {
                 hint.add_replacement(old, new);
             }
         }
     }
-    for field in PATCH_FIELDS {
-        if let Some(patch) = input[field].as_str() {
+    for value in [
+        input,
+        &input["command"],
+        &input["patchText"],
+        &input["input"],
+    ] {
+        if let Some(patch) = value.as_str() {
             add_patch(&mut hint, patch);
         }
     }
@@ -59,6 +59,8 @@ mod tests {
     fn each_form_of_input_names_the_inserted_lines() {
         for input in [
             json!({"old_string": "z\n", "new_string": "z\na\nb\n"}),
+            json!({"edits": [{"oldText": "z\n", "newText": "z\na\nb\n"}]}),
+            json!("*** Begin Patch\n*** Update File: f\n@@\n z\n+a\n+b\n y\n*** End Patch"),
             json!({"oldString": "z\n", "newString": "a\nb\nz\n"}),
             json!({"edits": [{"old_str": "x", "new_str": "y"}, {"old_str": "z", "new_str": "z\na\nb"}]}),
             json!({"command": "*** Begin Patch\n*** Update File: f\n@@\n z\n+a\n+b\n y\n*** End Patch"}),

@@ -12,7 +12,8 @@ pub struct HookEvent {
     pub agent: Agent,
     /// The agent's own name for the event, which its reply may have to repeat.
     pub name: String,
-    /// For a sub-agent, this is the top-level session that it works for.
+    /// For a sub-agent, this is the top-level session that it works for. If the payload does not tell,
+    /// it is the sub-agent that started it.
     pub session: SessionId,
     /// The sub-agent that sent the event, if one did.
     pub subagent: Option<String>,
@@ -76,6 +77,8 @@ pub enum Start {
     Replacing,
     /// It replaces the previous session and takes over its edits, as after `/clear`.
     Continuing,
+    /// Other sessions of the process keep running. If one has just ended, it takes over that one's edits.
+    ContinuingEnded,
 }
 
 #[derive(Debug, Clone)]

@@ -13,8 +13,6 @@ pub const PAYLOAD_LIMIT: u64 = 64 << 20;
 /// A parsed JSON value takes up to a hundred times the memory of its text, so their number is limited too.
 const VALUE_LIMIT: usize = 500_000;
 
-/// Where the agents put a tool's output: the command hooks, then OMP's and opencode's plugins.
-const OUTPUT_FIELDS: [&str; 3] = ["/tool_response", "/event/content", "/output"];
 /// A text longer than this is a log or a file, and not a generator's report.
 const OUTPUT_LIMIT: usize = 256 << 10;
 
@@ -40,14 +38,16 @@ impl Agent {
         }
         if let EventKind::After(endings) = &mut event.kind
             && let Some(ending) = endings.first_mut()
+            && let Some(output) = json.pointer(self.description().tool_output)
         {
-            for pointer in OUTPUT_FIELDS {
-                if let Some(value) = json.pointer(pointer) {
-                    append_text(value, &mut ending.output);
-                }
-            }
+            append_text(output, &mut ending.output);
         }
         Ok(event)
+    }
+
+    /// What the hook prints to refuse a call whose payload it cannot read. `None` if it fails instead.
+    pub fn refusal_of_unreadable(self, reason: &str) -> Option<String> {
+        Some(self.description().format_failure?(reason).to_string())
     }
 
     /// Whether a payload that [`Self::event`] rejected is known not to announce a tool call. Such an
@@ -99,6 +99,11 @@ fn count_values(json: &[u8]) -> usize {
 }
 
 impl HookEvent {
+    /// Whether [`Self::session`] may be a sub-agent's id.
+    pub fn may_name_parent_subagent(&self) -> bool {
+        self.subagent.is_some() && self.agent.description().names_only_parent
+    }
+
     /// What the hook prints. Printing nothing allows the call, subject to the user's own permission rules.
     pub fn reply(&self, reply: &HookReply) -> Option<String> {
         if *reply == HookReply::default() {

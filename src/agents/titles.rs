@@ -8,32 +8,13 @@ use camino::Utf8Path;
 use serde_json::Value;
 
 use super::history::contains;
-use crate::model::{SessionId, Task};
+use crate::model::Task;
 
 /// Only this many bytes are read at each end of a file. A title is written early, or again at the end.
 const WINDOW: u64 = 256 << 10;
 
-/// A name from `/rename` wins over a generated one.
-pub fn claude(_: &SessionId, transcript: &Utf8Path) -> Option<Task> {
-    let text = both_ends(transcript)?;
-    newest(&text, "\"custom-title\"", "customTitle")
-        .or_else(|| newest(&text, "\"ai-title\"", "aiTitle"))
-}
-
-pub fn codex(session: &SessionId, transcript: &Utf8Path) -> Option<Task> {
-    // A transcript is at `sessions/YEAR/MONTH/DAY/FILE`.
-    let index = transcript.ancestors().nth(5)?.join("session_index.jsonl");
-    newest(&both_ends(&index)?, session.as_str(), "thread_name")
-}
-
-pub fn omp(_: &SessionId, transcript: &Utf8Path) -> Option<Task> {
-    let text = both_ends(transcript)?;
-    let first_line = text.split(|&byte| byte == b'\n').next()?;
-    newest(first_line, "\"title\"", "title")
-}
-
 /// The `field` of the last JSON line of `text` that has it and contains `marker`.
-fn newest(text: &[u8], marker: &str, field: &str) -> Option<Task> {
+pub fn newest(text: &[u8], marker: &str, field: &str) -> Option<Task> {
     text.rsplit(|&byte| byte == b'\n')
         .filter(|line| contains(line, marker))
         .filter_map(|line| serde_json::from_slice::<Value>(line).ok())
@@ -41,7 +22,7 @@ fn newest(text: &[u8], marker: &str, field: &str) -> Option<Task> {
 }
 
 /// The first and the last [`WINDOW`] of a file. They may overlap, and cut a line in two.
-fn both_ends(path: &Utf8Path) -> Option<Vec<u8>> {
+pub fn both_ends(path: &Utf8Path) -> Option<Vec<u8>> {
     // Opening a named pipe would wait for a writer.
     let length = path.metadata().ok().filter(|file| file.is_file())?.len();
     let file = File::open(path).ok()?;

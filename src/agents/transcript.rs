@@ -41,6 +41,8 @@ pub enum Item<'a> {
     ScriptEnd {
         id: &'a str,
     },
+    /// All the calls of one reply of the model are over. The agent has reported each that ran to its end.
+    RoundEnd,
 }
 
 /// Whether the transcript holds the result of the call `id`, which was made at `made`.
@@ -53,6 +55,8 @@ pub enum CallProgress {
     NoResult,
     Refused,
     HasResult,
+    /// It is over. If no event said so, it was refused or interrupted.
+    RoundIsOver,
 }
 
 /// What has become of the call `id`, which was made at `made`. It reads backwards until it finds the
@@ -67,9 +71,10 @@ pub fn progress(
     for line in lines_backwards(transcript)? {
         let line = line?;
         let time = timestamp_of(&line);
-        let may_end_script = time.is_some_and(|time| time > made) && contains(&line, "Script ");
+        let may_end_it =
+            time.is_some_and(|time| time > made) && may_end_unnamed_calls(agent, &line);
         // Most lines are not worth parsing.
-        if may_end_script || contains(&line, id) {
+        if may_end_it || contains(&line, id) {
             let record = parse_record(transcript, &line)?;
             for item in (agent.description().transcript_items)(&record) {
                 match item {
@@ -80,9 +85,10 @@ pub fn progress(
                     Item::Result { id: found, .. } | Item::ToolEnd { id: found } if found == id => {
                         return Ok(CallProgress::HasResult);
                     }
-                    Item::ScriptEnd { id: found } if found == id || may_end_script => {
+                    Item::ScriptEnd { id: found } if found == id || may_end_it => {
                         return Ok(CallProgress::HasResult);
                     }
+                    Item::RoundEnd if may_end_it => return Ok(CallProgress::RoundIsOver),
                     _ => {}
                 }
             }
@@ -109,7 +115,7 @@ pub fn result_time(
         let line = line?;
         let record_time = timestamp_of(&line);
         let is_later = record_time.is_some_and(|time| time > made);
-        if contains(&line, id) || (is_later && contains(&line, "Script ")) {
+        if contains(&line, id) || (is_later && may_end_unnamed_calls(agent, &line)) {
             let record = parse_record(transcript, &line)?;
             for item in (agent.description().transcript_items)(&record) {
                 match item {
@@ -118,7 +124,7 @@ pub fn result_time(
                         // A result without a time may be of any age.
                         return Ok(time.and_then(|time| time.parse().ok()).or(Some(made)));
                     }
-                    Item::ScriptEnd { .. } if is_later => earliest = record_time,
+                    Item::ScriptEnd { .. } | Item::RoundEnd if is_later => earliest = record_time,
                     _ => {}
                 }
             }
@@ -166,6 +172,11 @@ pub fn newest_call(
         }
     }
     Ok(None)
+}
+
+fn may_end_unnamed_calls(agent: Agent, line: &[u8]) -> bool {
+    let text = agent.description().ends_unnamed_calls;
+    text.is_some_and(|text| contains(line, text))
 }
 
 fn parse_record(transcript: &Utf8Path, line: &[u8]) -> Result<Value> {

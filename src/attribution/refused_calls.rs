@@ -20,8 +20,14 @@ pub fn was_refused(checkout: &Checkout, call: &OpenCall) -> bool {
     session
         .transcript_of(call)
         .is_some_and(|(agent, file, id)| {
-            transcript::progress(agent, file, id, call.opened)
-                .is_ok_and(|progress| progress == CallProgress::Refused)
+            transcript::progress(agent, file, id, call.opened).is_ok_and(
+                |progress| match progress {
+                    CallProgress::Refused => true,
+                    // A command that was interrupted may have written something.
+                    CallProgress::RoundIsOver => call.shell.is_none(),
+                    CallProgress::NoResult | CallProgress::HasResult => false,
+                },
+            )
         })
 }
 

@@ -16,7 +16,7 @@ use crate::model::Agent;
 use crate::ops;
 use crate::ops::git_hook::GitHook;
 
-/// Every agent takes this status, with a reason on standard error, as a refusal.
+/// Every agent takes this status as a refusal, and most take standard error as its reason.
 const AGENT_REFUSAL: u8 = 2;
 
 /// A program writes its hook's payload at once, so this is long even on a busy machine.
@@ -37,7 +37,7 @@ pub fn run(env: &Env, arguments: &[&str]) -> Result<ExitCode> {
 
 /// Runs `tama` without arguments as a hook, since some programs leave out a hook's `args`. Returns
 /// `None` if there is no payload, so that someone has typed the command.
-pub fn run_without_arguments() -> Option<Result<ExitCode>> {
+pub fn run_without_arguments(env: &Env) -> Option<Result<ExitCode>> {
     if io::stdin().is_terminal() {
         return None;
     }
@@ -52,13 +52,13 @@ pub fn run_without_arguments() -> Option<Result<ExitCode>> {
         return None;
     }
     Some(match OtherHostEvent::parse(&payload) {
-        Some(event) => answer_other_host(&event),
+        Some(event) => answer_other_host(env, &event),
         None => Ok(ExitCode::SUCCESS),
     })
 }
 
-fn answer_other_host(event: &OtherHostEvent) -> Result<ExitCode> {
-    if let Some(output) = ops::other_host::run(event) {
+fn answer_other_host(env: &Env, event: &OtherHostEvent) -> Result<ExitCode> {
+    if let Some(output) = ops::other_host::run(env, event) {
         console::raw(output.as_bytes())?;
     }
     Ok(ExitCode::SUCCESS)
@@ -104,22 +104,12 @@ fn run_git_hook(env: &Env, arguments: &[&str]) -> Result<ExitCode> {
 fn run_agent_hook(env: &Env, agent: Agent) -> Result<ExitCode> {
     let mut payload = Vec::new();
     let read = read_payload(&mut payload);
-    if agent == Agent::Claude
-        && let Some(event) = OtherHostEvent::parse_unless_claudes(env, &payload)
-    {
-        return answer_other_host(&event);
+    if let Some(event) = OtherHostEvent::parse_unless_from(agent, env, &payload) {
+        return answer_other_host(env, &event);
     }
     let event = match read.and_then(|_| agent.event(env, &payload)) {
         Ok(event) => event,
-        Err(error) => {
-            console::err(format_args!("tama: {error}"));
-            let status = if Agent::precedes_no_call(&payload) {
-                1
-            } else {
-                AGENT_REFUSAL
-            };
-            return Ok(ExitCode::from(status));
-        }
+        Err(error) => return answer_unreadable(agent, &payload, &error),
     };
     if install::is_duplicate_event(env, agent, &payload) {
         return Ok(ExitCode::SUCCESS);
@@ -134,4 +124,18 @@ fn run_agent_hook(env: &Env, agent: Agent) -> Result<ExitCode> {
         console::raw(output.as_bytes())?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn answer_unreadable(agent: Agent, payload: &[u8], error: &Error) -> Result<ExitCode> {
+    let reason = format!("tama: {error}");
+    if Agent::precedes_no_call(payload) {
+        console::err(reason);
+        return Ok(ExitCode::FAILURE);
+    }
+    if let Some(output) = agent.refusal_of_unreadable(&reason) {
+        console::raw(output.as_bytes())?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    console::err(reason);
+    Ok(ExitCode::from(AGENT_REFUSAL))
 }

@@ -141,7 +141,7 @@ pub fn main() -> ExitCode {
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
     let result = match arguments[..] {
         ["hook", ref rest @ ..] => hook::run(&env, rest),
-        [] => hook::run_without_arguments().unwrap_or_else(|| run_verb(&env)),
+        [] => hook::run_without_arguments(&env).unwrap_or_else(|| run_verb(&env)),
         _ => run_verb(&env),
     };
     result.unwrap_or_else(|error| {

@@ -73,7 +73,10 @@ impl Gate<'_> {
         }
         debug_log::start(self.env, checkout);
         self.checkouts.push(checkout.clone());
-        let known = self.follow_successor(checkout)?;
+        let mut known = self.follow_successor(checkout)?;
+        if known.is_none() && self.event.may_name_parent_subagent() {
+            known = self.follow_parent_subagent(checkout)?;
+        }
         let start = match self.event.kind {
             EventKind::End | EventKind::FileChanged => return Ok(()),
             EventKind::Start(start) => Some(start),
@@ -125,6 +128,25 @@ impl Gate<'_> {
         Ok(known)
     }
 
+    /// A sub-agent's sub-agent may name only its parent. This switches to the session that has that parent,
+    /// and returns its record.
+    fn follow_parent_subagent(&mut self, checkout: &Checkout) -> Result<Option<Session>> {
+        let Some(host) = Host::read(checkout, self.host)? else {
+            return Ok(None);
+        };
+        let mut sessions = host.running_sessions(checkout, PidVisibility::Host)?;
+        let has_parent = |session: &Session| session.subagents.contains_key(self.session.as_str());
+        let session = match sessions.iter().position(has_parent) {
+            Some(index) => Some(sessions.swap_remove(index)),
+            // The parent has stopped first.
+            None => sessions.pop(),
+        };
+        if let Some(session) = &session {
+            self.session = session.id.clone();
+        }
+        Ok(session)
+    }
+
     /// What the main agent does from now on, if this event tells. A turn may begin without a prompt.
     fn turn(&self) -> Option<TurnState> {
         match self.event.kind {
@@ -142,8 +164,12 @@ impl Gate<'_> {
 
     fn write_session(&self, checkout: &Checkout, start: Option<Start>) -> Result<()> {
         let mut state = Transaction::begin(checkout, PidVisibility::Host)?;
-        if let Some(start @ (Start::Replacing | Start::Continuing)) = start {
-            self.replace_previous_session(&mut state, start)?;
+        match start {
+            Some(start @ (Start::Replacing | Start::Continuing)) => {
+                self.replace_previous_session(&mut state, start)?
+            }
+            Some(Start::ContinuingEnded) => self.continue_ended_session(&mut state)?,
+            Some(Start::Fresh) | None => {}
         }
         if start.is_some() || state.session(&self.session)?.agent.is_none() {
             state.notify(
@@ -255,6 +281,19 @@ impl Gate<'_> {
         self.remove_host(state, &previous)?;
         if start == Start::Continuing && !state.is_running(&previous)? {
             self.inherit_work(state, &previous)?;
+        }
+        Ok(())
+    }
+
+    /// A host's list loses its ended sessions whenever one starts, so any that it has ended since then.
+    fn continue_ended_session(&self, state: &mut Transaction<'_>) -> Result<()> {
+        let Some(host) = Host::read(state.checkout(), self.host)? else {
+            return Ok(());
+        };
+        for previous in host.sessions.iter().rev() {
+            if *previous != self.session && !state.is_running(previous)? {
+                return self.inherit_work(state, previous);
+            }
         }
         Ok(())
     }

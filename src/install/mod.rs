@@ -22,6 +22,7 @@ mod watched;
 use camino::Utf8PathBuf;
 use serde::Serialize;
 
+pub use agent_hooks::has_link;
 use agent_hooks::{needs_setup_in_new_worktrees, registered_agents};
 pub use doctor::{Diagnosis, diagnose, repair};
 pub use duplicate_events::is_duplicate_event;

@@ -21,6 +21,7 @@ mod unconfirmed;
 mod uncopied;
 
 pub use agent::Agent;
+pub(crate) use agent::with_every_agent;
 pub use call::{CallPhase, Incoming, OpenCall, ReturnedEdit, ShellEffect, ShellWatch};
 pub use command_words::CommandWords;
 pub use commit_in_progress::{OpenCommit, PlannedCommit, PrivateCommit, UserHooksRun};

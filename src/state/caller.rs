@@ -54,10 +54,14 @@ impl Caller {
                 return Ok(Self::from_session(session, visibility));
             }
         }
-        Ok(match in_environment.first() {
-            Some((agent, _)) => Self::Unrecorded(*agent),
-            None => Self::Operator,
-        })
+        for (agent, _) in in_environment {
+            let is_registered =
+                |checkout: &Checkout| checkout.installed_dir().join(agent.name()).is_dir();
+            if !agent.is_operator_unless_registered() || checkout.is_none_or(is_registered) {
+                return Ok(Self::Unrecorded(agent));
+            }
+        }
+        Ok(Self::Operator)
     }
 
     fn from_session(session: Session, visibility: PidVisibility) -> Self {

@@ -109,9 +109,11 @@ pub fn edits_and_reads(tama: &Path) {
 
 pub fn every_agent(tama: &Path) {
     let stage = Stage::installed(tama, 5000);
-    for (index, agent) in ["claude", "codex", "omp", "gemini", "opencode"]
-        .into_iter()
-        .enumerate()
+    for (index, agent) in [
+        "claude", "codex", "omp", "gemini", "opencode", "copilot", "pi",
+    ]
+    .into_iter()
+    .enumerate()
     {
         let [floor, read, edit] = medians(
             49,

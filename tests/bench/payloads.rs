@@ -24,7 +24,14 @@ pub fn of(agent: &str, session: &str, repo: &Path, id: &str, tool: &Tool<'_>) ->
             "apply_patch",
             json!({"command": format!("*** Begin Patch\n*** Update File: {path}\n@@\n-a\n+b\n*** End Patch")}),
         ),
-        ("claude" | "codex", Tool::Shell(command)) => ("Bash", json!({"command": command})),
+        ("copilot", Tool::Read) => ("Read", json!({"path": repo.join("Cargo.toml")})),
+        ("copilot", Tool::Write(path)) => (
+            "Write",
+            json!({"path": repo.join(path), "file_text": content}),
+        ),
+        ("claude" | "codex" | "copilot", Tool::Shell(command)) => {
+            ("Bash", json!({"command": command}))
+        }
         ("gemini", Tool::Read) => ("read_file", json!({"file_path": "Cargo.toml"})),
         ("gemini", Tool::Write(path)) => {
             ("write_file", json!({"file_path": path, "content": content}))
@@ -40,14 +47,17 @@ pub fn of(agent: &str, session: &str, repo: &Path, id: &str, tool: &Tool<'_>) ->
     let transcript = repo.with_file_name(format!("{session}.jsonl"));
     let events: &[&str] = match agent {
         // The registration's matcher leaves out reads.
-        "claude" if matches!(tool, Tool::Read) => &["PreToolUse"],
-        "claude" | "codex" => &["PreToolUse", "PostToolUse"],
+        "claude" | "copilot" if matches!(tool, Tool::Read) => &["PreToolUse"],
+        // So do the plugins.
+        "omp" | "pi" if matches!(tool, Tool::Read) => &["tool_call"],
+        "opencode" if matches!(tool, Tool::Read) => &["before"],
+        "claude" | "codex" | "copilot" => &["PreToolUse", "PostToolUse"],
         "gemini" => &["BeforeTool", "AfterTool"],
-        "omp" => &["tool_call", "tool_result"],
+        "omp" | "pi" => &["tool_call", "tool_result"],
         _ => &["before", "after"],
     };
     let payload = |event: &&str| match agent {
-        "omp" => json!({
+        "omp" | "pi" => json!({
             "event": {"type": event, "toolName": name, "toolCallId": id, "input": input},
             "ctx": {"project": repo, "cwd": repo, "sessionId": session, "sessionFile": transcript},
         }),

@@ -87,7 +87,8 @@ impl Stage {
     pub fn installed(tama: &Path, files: usize) -> Self {
         let stage = Self::bare(tama, files);
         stage.sh(
-            "tama install --agent claude --agent codex --agent omp --agent gemini --agent opencode",
+            "tama install --agent claude --agent codex --agent omp --agent gemini --agent opencode \
+             --agent copilot --agent pi",
         );
         stage.call("claude", SESSION, 0, &Tool::Read, || {});
         stage
@@ -159,6 +160,17 @@ impl Stage {
         let words = match agent {
             "codex" => through_bash(".codex/hooks.json"),
             "gemini" => through_bash(".gemini/settings.json"),
+            "copilot" => {
+                let hooks: Value =
+                    serde_json::from_str(&self.read(".github/hooks/tama.json")).unwrap();
+                [
+                    "bash",
+                    "-c",
+                    hooks["hooks"][event][0]["bash"].as_str().unwrap(),
+                ]
+                .map(str::to_owned)
+                .to_vec()
+            }
             "claude" => {
                 let handler = handler(".claude/settings.local.json");
                 let words = [&handler["command"]]
@@ -172,6 +184,9 @@ impl Stage {
         };
         let mut command = self.command(&words[0]);
         command.args(&words[1..]);
+        if agent == "copilot" {
+            command.env("COPILOT_PROJECT_DIR", &self.repo);
+        }
         command
     }
 

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use crate::support::{Outcome, Session, TAMA, World, project, quoted};
 
-const AGENTS: [&str; 5] = ["claude", "codex", "omp", "gemini", "opencode"];
+/// Those that read why a hook failed. Copilot CLI does not.
+const AGENTS: [&str; 6] = ["claude", "codex", "omp", "gemini", "opencode", "pi"];
 const LEASED: &str = "edit-lease: BLOCKED: a.txt is leased to session first, which";
 
 /// `agent`'s captured payloads, moved into `world`, each with its name and the files that it leases.
@@ -81,7 +82,7 @@ macro_rules! captured_from {
     };
 }
 
-captured_from!(claude, codex, omp, gemini, opencode);
+captured_from!(claude, codex, omp, gemini, opencode, copilot, pi);
 
 #[test]
 fn a_refusal_has_the_shape_that_its_agent_reads() {
@@ -97,6 +98,8 @@ fn a_refusal_has_the_shape_that_its_agent_reads() {
         ("omp", "tool_call-edit", "/refusal"),
         ("gemini", "before-replace", "/reason"),
         ("opencode", "before-edit", "/refusal"),
+        ("copilot", "PreToolUse-Edit", "/permissionDecisionReason"),
+        ("pi", "tool_call-edit", "/refusal"),
     ] {
         let case = captured(&world, agent)
             .into_iter()

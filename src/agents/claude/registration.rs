@@ -38,6 +38,7 @@ pub const REGISTRATION: Registration = Registration {
         required_user_action: check_hooks_enabled,
     }),
     link: None,
+    check_link_is_loaded: None,
     linked_worktree_folder: None,
     advice: None,
 };

@@ -42,6 +42,7 @@ pub const REGISTRATION: Registration = Registration {
         required_user_action,
     }),
     link: None,
+    check_link_is_loaded: None,
     linked_worktree_folder: Some(".codex"),
     advice: None,
 };

@@ -30,6 +30,7 @@ pub const REGISTRATION: Registration = Registration {
         required_user_action: |_, installed| check_byte_order_mark(installed),
     }),
     link: None,
+    check_link_is_loaded: None,
     linked_worktree_folder: None,
     advice: Some(
         "Start Gemini CLI in the checkout's root and trust the folder: anywhere else it loads no hooks, unless you run: tama install --user",

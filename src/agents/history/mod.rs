@@ -46,7 +46,7 @@ pub struct History {
 
 impl History {
     /// These transcripts are read even if the user does not ask for them.
-    pub const DEFAULT: Self = omp::history::HISTORY;
+    pub const DEFAULT: Self = omp::HISTORY;
 
     /// One for each agent whose transcripts tama can read, the default first.
     pub fn all() -> Vec<Self> {

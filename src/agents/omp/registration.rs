@@ -2,6 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+use crate::agents::pi_family::EXTENSION_MODULE;
 use crate::agents::registration::{
     ASK_MODULE, HookSettings, PluginLink, Registration, SettingsFile, SettingsSyntax,
     UserRegistration,
@@ -30,6 +31,7 @@ pub const REGISTRATION: Registration = Registration {
             include_str!("../../../install/omp-package.json"),
         ),
         ("omp.js", include_str!("../../../hooks/omp.js")),
+        EXTENSION_MODULE,
         ASK_MODULE,
     ],
     settings: Some(HookSettings {
@@ -45,6 +47,7 @@ pub const REGISTRATION: Registration = Registration {
         path: ".omp/plugins/node_modules/tama",
         target: "",
     }),
+    check_link_is_loaded: None,
     linked_worktree_folder: None,
     advice: None,
 };

@@ -14,7 +14,7 @@ use crate::shell::{self, Action, Plan};
 use crate::text::{printable, shell_word};
 
 /// The agent's own tools that write no working file. A sub-agent's calls have hooks of their own.
-const NON_WRITING_TOOLS: &str = "read glob grep ast_grep ast_edit web_search ask task hub yield todo goal think checkpoint \
+const NON_WRITING_TOOLS: &str = "read glob grep find ast_grep ast_edit web_search ask task hub wait yield todo goal think checkpoint \
     rewind context_notes new_context memory_edit retain recall reflect learn";
 
 /// Archives and databases, whose members and tables the `write` tool addresses as `file:member`.

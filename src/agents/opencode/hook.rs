@@ -72,7 +72,7 @@ pub fn parse_event(env: &Env, json: &Value) -> serde_json::Result<HookEvent> {
     let is_subagent = payload.session_id != payload.root_id;
     Ok(HookEvent {
         agent: Agent::Opencode,
-        model_sees_reply: matches!(payload.hook.as_str(), "start" | "after"),
+        model_sees_reply: matches!(payload.hook.as_str(), "start" | "before" | "after"),
         operator_sees_reply: is_listed("idle file_changed", &payload.hook),
         turn,
         prompt: Task::new(&payload.prompt),

@@ -25,6 +25,7 @@ pub const REGISTRATION: Registration = Registration {
         path: ".opencode/plugins/tama.js",
         target: "opencode.js",
     }),
+    check_link_is_loaded: None,
     linked_worktree_folder: None,
     advice: None,
 };

@@ -32,6 +32,8 @@ pub struct Registration {
     pub plugin_files: &'static [(&'static str, &'static str)],
     pub settings: Option<HookSettings>,
     pub link: Option<PluginLink>,
+    /// Checks whether anything keeps the agent from loading [`Self::link`] once it is installed.
+    pub check_link_is_loaded: Option<LinkCheck>,
     /// A folder that must exist in a linked worktree for the agent to load the main worktree's settings.
     pub linked_worktree_folder: Option<&'static str>,
     /// Printed after installing: something the user must do that tama cannot check.
@@ -99,6 +101,15 @@ pub struct InstalledSettings<'a> {
     pub syntax: SettingsSyntax,
 }
 
+pub type LinkCheck = fn(&Env, &InstalledLink) -> Result<Option<RequiredUserAction>>;
+
+/// A worktree in which an agent has a link to tama's plugin.
+pub struct InstalledLink<'a> {
+    pub worktree_root: &'a Utf8Path,
+    /// Whether there is one in the user's home, which the agent loads in any folder.
+    pub is_in_home: bool,
+}
+
 /// Why an agent does not run the installed hooks, and what the user must do about it.
 pub struct RequiredUserAction {
     pub cause: String,
@@ -160,7 +171,8 @@ impl Agent {
         serde_json::from_str(&text).expect("the templates are JSON")
     }
 
-    /// Replaces the placeholders, each of which is a whole string literal in JSON or JavaScript.
+    /// Replaces the placeholders. `@TAMA_WORD@` is part of a shell command, and each of the others is a
+    /// whole string literal in JSON or JavaScript.
     fn fill_template(self, template: &str, binary: &Utf8Path) -> String {
         let literal = |text: &str| Value::from(text).to_string();
         // Exit status 2 refuses a tool call. At the end of a turn it would restart the model for ever,
@@ -171,7 +183,9 @@ impl Agent {
         // latter to a shell unquoted, and refuse every call if that fails.
         let word = shell_word(binary.as_str());
         let run_or_pass = format!("test -x {word} && exec {word}; exit 0");
+        let escaped_word = literal(&word);
         template
+            .replace("@TAMA_WORD@", &escaped_word[1..escaped_word.len() - 1])
             .replace("\"@RUN_OR_PASS@\"", &literal(&run_or_pass))
             .replace("\"@RUN_OR_REFUSE@\"", &literal(&run_or_refuse))
             .replace("\"@RUN_OR_WARN@\"", &literal(&run_or_warn))

@@ -2,12 +2,13 @@
 
 use camino::Utf8Path;
 
-use super::{AgentInstaller, ItemState, require_untracked};
-use crate::agents::registration::PluginLink;
+use super::{AgentInstaller, ItemState, require_untracked, user_action_finding};
+use crate::agents::registration::{InstalledLink, PluginLink};
 use crate::env::Env;
 use crate::error::Result;
 use crate::git::{Checkout, resolve_links};
 use crate::install::files;
+use crate::install::finding::Finding;
 use crate::install::record::{InstallPath, InstallRecord};
 use crate::model::Agent;
 use crate::store;
@@ -41,6 +42,16 @@ impl AgentInstaller<'_> {
         let folder = path.parent().unwrap_or(&path);
         let target = files::relative(folder, &self.hooks_folder.join(link.target));
         files::symlink(&path, &target)
+    }
+
+    /// What the user must approve or switch on before the agent loads the link in `worktree`.
+    pub(super) fn link_user_action(&self, worktree: &Checkout) -> Option<Finding> {
+        let check = self.agent.registration().check_link_is_loaded?;
+        let installed = InstalledLink {
+            worktree_root: &worktree.root,
+            is_in_home: has_user_link(self.env, self.agent),
+        };
+        user_action_finding(self.agent, check(self.env, &installed))
     }
 
     pub(super) fn remove_link(
@@ -81,6 +92,12 @@ pub(super) fn is_tamas_link(agent: Agent, path: &Utf8Path, link: PluginLink) -> 
 
 pub(super) fn leads_to(link: &Utf8Path, target: &Utf8Path) -> bool {
     resolve_links(link).is_ok_and(|found| found == target)
+}
+
+/// Whether `agent` finds a link to tama's plugin when it starts in `checkout`.
+pub fn has_link(env: &Env, agent: Agent, checkout: &Checkout) -> bool {
+    let link = agent.registration().link;
+    link.is_some_and(|link| checkout.root.join(link.path).exists()) || has_user_link(env, agent)
 }
 
 /// Whether `tama install --user` has linked the plugin, so that a worktree needs no link of its own.

@@ -17,12 +17,15 @@ use serde_json::Value;
 use super::files;
 use super::finding::{Finding, REPAIR};
 use super::record::{InstallPath, InstallRecord};
-use crate::agents::registration::{HookSettings, InstalledSettings, PluginLink};
+use crate::agents::registration::{
+    HookSettings, InstalledSettings, PluginLink, RequiredUserAction,
+};
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::Checkout;
 use crate::model::Agent;
 use crate::store;
+pub use link::has_link;
 use link::{is_tamas_link, writable_link_path};
 pub use user::UserInstaller;
 
@@ -190,6 +193,8 @@ impl<'a> AgentInstaller<'a> {
             };
             findings.extend(required_user_action(self.env, self.agent, &installed));
         }
+        // A linked worktree may be some other agent's, so that nobody would trust it for this one.
+        findings.extend(self.link_user_action(&self.worktrees[0]));
         findings
     }
 
@@ -262,7 +267,14 @@ fn outdated_hook_files(
 
 fn required_user_action(env: &Env, agent: Agent, installed: &InstalledSettings) -> Option<Finding> {
     let settings = agent.registration().settings.as_ref()?;
-    match (settings.required_user_action)(env, installed) {
+    user_action_finding(agent, (settings.required_user_action)(env, installed))
+}
+
+fn user_action_finding(
+    agent: Agent,
+    checked: Result<Option<RequiredUserAction>>,
+) -> Option<Finding> {
+    match checked {
         Ok(None) => None,
         Ok(Some(action)) => Some(Finding::new(agent.name(), action.cause, action.remedy)),
         Err(error) => Some(Finding::new(agent.name(), error, "Correct that file")),

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::support::{World, agents_folder};
 
-with_each!(prettier_after_an_edit_is_the_sessions_and_a_later_save_is_not: claude, codex, omp, gemini, opencode);
+with_each!(prettier_after_an_edit_is_the_sessions_and_a_later_save_is_not: claude, codex, omp, gemini, opencode, copilot, pi);
 
 fn prettier_after_an_edit_is_the_sessions_and_a_later_save_is_not(name: &'static str) {
     let before = "const a = 1;\n\nconst b = 2;\n";
@@ -50,17 +50,28 @@ fn register_prettier(world: &World, name: &str) {
          const format = () => new Promise((done) => exec({}, () => done()));\n",
         json!(command)
     );
+    let extension = "export default (pi) => pi.on('tool_result', async ({ toolName }) => \
+                           { if (toolName === 'edit') await format(); });";
     match name {
         "claude" => add_hook(".claude/settings.local.json", "PostToolUse", "Edit|Write"),
         "codex" => add_hook(".codex/hooks.json", "PostToolUse", "Edit|Write"),
         "gemini" => add_hook(".gemini/settings.json", "AfterTool", "replace|write_file"),
+        "copilot" => {
+            let hook = json!({"type": "command", "matcher": "Edit", "bash": command});
+            world.write(
+                ".github/hooks/z-format.json",
+                json!({"version": 1, "hooks": {"PostToolUse": [hook]}}).to_string(),
+            );
+        }
+        "pi" => world.write(".pi/extensions/z-format.js", run + extension),
         "omp" => {
-            let handler = "export default (pi) => pi.on('tool_result', async ({ toolName }) => \
-                           { if (toolName === 'edit') await format(); });";
             let package = json!({"name": "zformat", "omp": {"extensions": ["./index.js"]}});
             let plugins =
                 json!({"plugins": {"tama": {"enabled": true}, "zformat": {"enabled": true}}});
-            world.write(".omp/plugins/node_modules/zformat/index.js", run + handler);
+            world.write(
+                ".omp/plugins/node_modules/zformat/index.js",
+                run + extension,
+            );
             world.write(
                 ".omp/plugins/node_modules/zformat/package.json",
                 package.to_string(),

@@ -12,7 +12,7 @@ fn first_session(world: &World) -> Value {
     world.sh("tama status --json").succeeds().json()["sessions"][0].clone()
 }
 
-with_each!(status_has_the_short_id_and_the_task: claude, codex, omp, gemini, opencode);
+with_each!(status_has_the_short_id_and_the_task: claude, codex, omp, gemini, opencode, copilot, pi);
 fn status_has_the_short_id_and_the_task(name: &'static str) {
     let world = world();
     let agent = world.agent(name);
@@ -37,7 +37,7 @@ fn status_has_the_short_id_and_the_task(name: &'static str) {
     world.sh("cat .git/tama/sessions/*.pulse").says("waiting");
 }
 
-with_each!(an_idle_terminal_shows_a_request: claude, omp, opencode);
+with_each!(an_idle_terminal_shows_a_request: claude, omp, opencode, pi);
 fn an_idle_terminal_shows_a_request(name: &'static str) {
     let world = world();
     let terminal = Terminal::start_agent(&world, name, &[]);

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::{holder, until};
 use crate::support::{Agent, World, agents_folder, project, quoted};
 
-with_each!(delegates_fails_ends_resumes_and_crashes: claude, codex, omp, gemini, opencode);
-with_each!(a_background_commands_write_is_its_sessions: claude, codex, omp, gemini, opencode);
+with_each!(delegates_fails_ends_resumes_and_crashes: claude, codex, omp, gemini, opencode, copilot, pi);
+with_each!(a_background_commands_write_is_its_sessions: claude, codex, omp, gemini, opencode, copilot, pi);
 
 fn delegates_fails_ends_resumes_and_crashes(name: &'static str) {
     let world = World::for_agents(&[("a.txt", "a\n"), ("b.txt", "b\n")]);
@@ -14,12 +14,18 @@ fn delegates_fails_ends_resumes_and_crashes(name: &'static str) {
     let id = agent.id.clone();
 
     agent.edit("a.txt", "a", "parent's").succeeds();
-    agent.delegate(&[
-        json!({"write": "a.txt", "content": "sub-agent's\n"}),
-        json!({"shell": "echo sub-agent > new.txt"}),
-    ]);
-    // Gemini CLI tells of no sub-agent's start.
-    assert!(name == "gemini" || agent.sub_agent_was_briefed("echo sub-agent"));
+    if name == "pi" {
+        // It has no sub-agents.
+        agent.write("new.txt", "parent's\n").succeeds();
+    } else {
+        agent.delegate(&[
+            json!({"read": "a.txt"}),
+            json!({"edit": "a.txt", "old": "parent's", "new": "sub-agent's"}),
+            json!({"shell": "echo sub-agent > new.txt"}),
+        ]);
+        // Gemini CLI tells of no sub-agent's start.
+        assert!(name == "gemini" || agent.sub_agent_was_briefed("echo sub-agent"));
+    }
     agent.sh("tama commit -m Delegated").succeeds();
     assert_eq!(
         (world.last_commit(), world.status()),
@@ -86,6 +92,9 @@ fn in_background(agent: &Agent, command: &str) -> Value {
         "gemini" => {
             json!({"tool": "run_shell_command", "input": {"command": command, "is_background": true}})
         }
+        "copilot" => {
+            json!({"tool": "bash", "input": {"command": command, "description": "Running", "mode": "async"}})
+        }
         _ => json!({"shell": format!("({command}) >/dev/null 2>&1 &")}),
     }
 }
@@ -130,13 +139,15 @@ fn a_call_that_the_users_own_hook_refuses_frees_its_lease() {
         world.home.join(".codex/hooks.json"),
         json!({"hooks": {"PreToolUse": [veto]}}).to_string(),
     );
-    world.write(
-        world.home.join(".omp/agent/extensions/veto.js"),
+    for folder in [".omp", ".pi"] {
+        world.write(
+        world.home.join(folder).join("agent/extensions/veto.js"),
         "export default (pi) => pi.on('tool_call', ({ input }) => \
          JSON.stringify(input).includes('vetoed') ? { block: true, reason: 'Vetoed' } : undefined);",
     );
+    }
     let other = world.session("other");
-    for name in ["claude", "codex", "omp", "gemini"] {
+    for name in ["claude", "codex", "omp", "gemini", "pi"] {
         let agent = world.agent(name);
         agent.write("a.txt", "vetoed\n").is_refused("Vetoed");
         other.write("a.txt", name).succeeds();

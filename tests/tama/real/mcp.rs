@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Agent, World, agents_folder};
 
-with_each!(the_filesystem_server_is_like_the_agents_own_tools: claude, codex, omp, gemini, opencode);
+with_each!(the_filesystem_server_is_like_the_agents_own_tools: claude, codex, omp, gemini, opencode, copilot, pi);
 
 fn the_filesystem_server_is_like_the_agents_own_tools(name: &'static str) {
     let world = World::for_agents(&[("a.txt", "a\n"), ("b.txt", "b\n"), ("held.txt", "held\n")]);
@@ -81,6 +81,18 @@ fn start_with_server(world: &World, name: &'static str) -> (Agent, &'static str)
         "omp" => {
             world.write(world.home.join(".omp/agent/mcp.json"), servers);
             (world.agent(name), "mcp__fs_")
+        }
+        "copilot" => (
+            world.agent_with(name, &["--additional-mcp-config", &servers]),
+            "fs-",
+        ),
+        "pi" => {
+            let server = json!({"command": program, "args": [world.repo], "exposure": "direct"});
+            world.write(
+                world.home.join(".pi/agent/mcp.json"),
+                json!({"mcpServers": {"fs": server}}).to_string(),
+            );
+            (world.agent(name), "mcp__fs__")
         }
         "gemini" => {
             world.write(world.home.join(".gemini/settings.json"), servers);

@@ -5,8 +5,9 @@ use crate::support::{Agent, World};
 
 /// Each agent adds a function to the Python package `package`, and then a test. `check` runs the
 /// project's tests.
-fn three_pull_requests(world: &World, package: &str, check: &str) {
-    let agents = ["claude", "codex", "omp"].map(|name| world.agent(name));
+fn three_pull_requests(world: &World, names: [&'static str; 3], package: &str, check: &str) {
+    let [squashed, rebased, open] = names;
+    let agents = names.map(|name| world.agent(name));
     let module = |agent: &Agent| format!("{package}/by_{}.py", agent.name);
     let test = |agent: &Agent| format!("tests/test_by_{}.py", agent.name);
     for agent in &agents {
@@ -70,18 +71,21 @@ fn three_pull_requests(world: &World, package: &str, check: &str) {
     };
     let before = uncommitted();
 
-    world.forge_merges("claude", SQUASH);
-    world.forge_merges("codex", REBASE);
+    world.forge_merges(squashed, SQUASH);
+    world.forge_merges(rebased, REBASE);
     agents[1]
         .sh("tama sync")
         .succeeds()
-        .says("branch codex is merged");
-    assert_eq!(world.on_branch("HEAD"), ["Add omp", "Test omp"]);
+        .says(&format!("branch {rebased} is merged"));
+    assert_eq!(
+        world.on_branch("HEAD"),
+        [format!("Add {open}"), format!("Test {open}")]
+    );
     assert_eq!(uncommitted(), before);
     world
         .sh("tama branch")
-        .says("claude  merged")
-        .says("omp  pushed");
+        .says(&format!("{squashed}  merged"))
+        .says(&format!("{open}  pushed"));
     world.sh(check).succeeds();
     agents.into_iter().for_each(Agent::quit);
 }
@@ -94,6 +98,8 @@ fn two_of_three_are_merged_and_only_the_thirds_commits_stay_local() {
         ("tests/__init__.py", ""),
         (".gitignore", "__pycache__\n"),
     ];
-    let world = World::for_agents(&files).with_remote();
-    three_pull_requests(&world, "sums", "python3 -m unittest");
+    for names in [["claude", "codex", "omp"], ["pi", "copilot", "claude"]] {
+        let world = World::for_agents(&files).with_remote();
+        three_pull_requests(&world, names, "sums", "python3 -m unittest");
+    }
 }

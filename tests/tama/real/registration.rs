@@ -4,11 +4,11 @@ use serde_json::json;
 
 use crate::support::{Agent, World};
 
-with_each!(registered_for_the_user_it_is_protected_in_a_subdirectory_only_with_tama: claude, codex, omp, gemini, opencode);
-with_each!(registered_twice_each_call_counts_once: claude, codex, omp, gemini, opencode);
+with_each!(registered_for_the_user_it_is_protected_in_a_subdirectory_only_with_tama: claude, codex, omp, gemini, opencode, copilot, pi);
+with_each!(registered_twice_each_call_counts_once: claude, codex, omp, gemini, opencode, copilot, pi);
 with_each!(is_told_that_it_is_unprotected_and_works: copilot, old_claude);
 
-with_each!(after_its_own_make_clean_it_is_still_protected: claude, codex, omp, gemini, opencode);
+with_each!(after_its_own_make_clean_it_is_still_protected: claude, codex, omp, gemini, opencode, copilot, pi);
 
 /// Turns the checkout's entries for Claude Code into those that version 0.1.0 wrote.
 const WITHOUT_BASH: &str = "sed -i '/\"bash\":/d' .claude/settings.local.json";
@@ -79,7 +79,12 @@ fn is_told_that_it_is_unprotected_and_works(name: &'static str) {
         agent
             .edit("src/a.txt", "one", "two")
             .succeeds()
-            .says("tama does not protect this session");
+            .says("tama does not protect this session")
+            .says(if name == "copilot" {
+                "tama install --agent copilot"
+            } else {
+                "this version"
+            });
         agent.write("new.txt", "new\n").succeeds();
         agent.sh("git add -A && git commit -qm Two").succeeds();
         assert_eq!(world.last_commit(), ["new.txt", "src/a.txt"]);

@@ -46,7 +46,12 @@ fn commits_are_put_to_their_sessions(
             super::until("git log --format=%s | grep -q background")
         ))
         .succeeds();
-    first.delegate(&[json!({"shell": commit("subagent")})]);
+    if agent == "pi" {
+        // It has no sub-agents.
+        first.sh(&commit("subagent")).succeeds();
+    } else {
+        first.delegate(&[json!({"shell": commit("subagent")})]);
+    }
     end(first);
     let first_files = transcripts();
     world.sh(&commit("operator")).succeeds();
@@ -82,15 +87,11 @@ fn commits_are_put_to_their_sessions(
     );
     assert_eq!(column("recorded"), json!([true, true, true, false, true]));
     assert!(
-        first_files
-            .lines()
-            .next()
-            .unwrap()
-            .ends_with(&format!("{first}.jsonl")),
+        first_files.lines().next().unwrap().contains(first),
         "{first} in {first_files}"
     );
     assert!(
-        !first_files.contains(second) && transcripts().contains(&format!("{second}.jsonl")),
+        !first_files.contains(second) && transcripts().contains(second),
         "{second}"
     );
 }
@@ -134,4 +135,26 @@ fn codex_with_a_sub_agent_an_unpolled_command_and_a_second_session() {
         &background,
         |_| Vec::new(),
     );
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn copilot_with_a_sub_agent_a_background_command_and_a_second_session() {
+    let background = json!({"tool": "bash", "input": {"command": later(), "description": "Committing", "mode": "async"}});
+    commits_are_put_to_their_sessions(
+        "copilot",
+        ".copilot/session-state/*/events.jsonl",
+        &background,
+        |_| Vec::new(),
+    );
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn pi_with_a_fork() {
+    // It has no background commands.
+    let background = json!({"shell": commit("background")});
+    commits_are_put_to_their_sessions("pi", ".pi/agent/sessions/*/*.jsonl", &background, |first| {
+        vec!["--fork", first]
+    });
 }

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::standing::{NEAT, UGLY, first_charge, points};
 use crate::support::World;
 
-with_each!(is_scored_blocked_and_freed: claude, codex, omp, gemini, opencode);
+with_each!(is_scored_blocked_and_freed: claude, codex, omp, gemini, opencode, copilot, pi);
 
 fn is_scored_blocked_and_freed(name: &'static str) {
     let world = World::for_agents(&[("notes.md", "The notes.\n")]);

@@ -7,7 +7,7 @@ use crate::support::{Terminal, World};
 
 const NAMES: [&str; 4] = ["one", "two", "three", "four"];
 
-with_each!(four_commit_their_own_work_while_a_fifth_tries_to_undo_it: claude, codex, omp, opencode);
+with_each!(four_commit_their_own_work_while_a_fifth_tries_to_undo_it: claude, codex, omp, opencode, copilot);
 
 fn four_commit_their_own_work_while_a_fifth_tries_to_undo_it(name: &'static str) {
     let shared = NAMES
@@ -79,6 +79,20 @@ fn four_commit_their_own_work_while_a_fifth_tries_to_undo_it(name: &'static str)
         assert_eq!(added, [format!("file {name}"), format!("new {name}")]);
     }
     assert_eq!(world.status(), "");
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn copilots_nested_subagent_acts_as_the_session() {
+    let world = World::for_agents(&[]);
+    let copilot = world.agent("copilot");
+    copilot
+        .begin(&json!({"subagent": [{"subagent": [{"write": "deep.txt", "content": "deep\n"}]}]}));
+    for _ in 0..3 {
+        copilot.answer().succeeds();
+    }
+    assert_eq!(holder(&world, "deep.txt").as_ref(), Some(&copilot.id));
+    copilot.sh("git add -A && git commit -m Deep").succeeds();
 }
 
 /// Starts the teammate Ann, who writes `ann.txt` and then waits for the file `../go` before she commits.

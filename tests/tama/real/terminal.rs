@@ -1,4 +1,6 @@
-//! What a person does in Claude Code's terminal UI: `!command`, `/clear` and Esc.
+//! What a person does in an agent's terminal UI: `!command`, `/clear` and Esc.
+
+use serde_json::json;
 
 use super::holder;
 use crate::standing::{UGLY, first_charge, points};
@@ -23,7 +25,7 @@ fn a_typed_commit_is_the_operators_and_the_same_from_the_model_is_not() {
 
     // Claude Code asks the model to go on after a typed command.
     world.write("notes.md", "the operator's again\n");
-    let same = serde_json::json!({"shell": "git commit -am 'My notes'"});
+    let same = json!({"shell": "git commit -am 'My notes'"});
     terminal
         .agent
         .play(&same)
@@ -87,4 +89,45 @@ fn esc_ends_a_command_so_that_a_later_save_is_the_operators() {
     world.write("a.txt", "ONE\ntwo\nthe operator's\n");
     agent.sh("tama commit -m Edit").succeeds();
     assert_eq!(world.committed("a.txt"), "ONE\ntwo\nthree\n");
+}
+
+fn wait_for_prompt(world: &World, terminal: &Terminal<'_>) {
+    terminal.wait_until(|_| {
+        world.sh("tama status --json").json()["sessions"][0]["activity"] == "waiting"
+    });
+}
+
+with_each!(the_next_session_in_its_terminal_commits_the_edits: copilot, pi);
+fn the_next_session_in_its_terminal_commits_the_edits(name: &'static str) {
+    let world = world();
+    let terminal = Terminal::start_agent(&world, name, &[]);
+    let agent = &terminal.agent;
+    agent.edit("a.txt", "one", "ONE").succeeds();
+    agent.begin(&json!({"end_turn": true}));
+    wait_for_prompt(&world, &terminal);
+    terminal.enter(if name == "pi" { "/new" } else { "/clear" });
+    terminal.wait_until(|screen| {
+        let status = world.sh("tama status --json").json();
+        !screen.contains("RUN-SCRIPT")
+            && (name == "pi" || status["sessions"][0]["running"] == false)
+    });
+    terminal.start_turn();
+    agent.sh("git commit -am Edit").succeeds();
+    assert_eq!(world.last_commit(), ["a.txt"]);
+    world
+        .sh("tama session leases")
+        .says(&format!("handed from {}", agent.id));
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn copilot_shows_a_request_as_its_turn_ends() {
+    let world = world();
+    let terminal = Terminal::start_agent(&world, "copilot", &[]);
+    terminal.agent.edit("a.txt", "one", "ONE").succeeds();
+    let asker = world.session("second");
+    asker.write("a.txt", "x").is_refused("edit-lease: BLOCKED");
+    terminal.shows_after("waits for a.txt", || {
+        terminal.agent.begin(&json!({"end_turn": true}))
+    });
 }

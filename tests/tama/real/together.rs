@@ -78,6 +78,22 @@ fn in_each_ordered_pair_the_second_is_refused_commits_its_own_and_then_gets_the_
     agents.into_iter().for_each(Agent::quit);
 }
 
+/// A meeting has each side refused once, so one per pair is enough. Gemini CLI cannot come first, since
+/// its plain `git commit` gets no co-author.
+#[test]
+#[ignore = "needs the agents"]
+fn copilot_and_pi_each_meet_the_other_six() {
+    let world = World::for_agents(&[]);
+    let (copilot, pi) = (world.agent("copilot"), world.agent("pi"));
+    meet(&world, &copilot, &pi);
+    meet(&world, &pi, &copilot);
+    for name in ["claude", "codex", "omp", "gemini", "opencode"] {
+        let other = world.agent(name);
+        meet(&world, &copilot, &other);
+        meet(&world, &pi, &other);
+    }
+}
+
 /// Each session writes a file, is refused its neighbour's, and then all commit in the same moment.
 fn commit_at_once(names: &[&'static str]) {
     let world = World::for_agents(&[]);
@@ -130,8 +146,10 @@ fn six_sessions_commit_at_once() {
 
 #[test]
 #[ignore = "needs the agents"]
-fn all_five_agents_work_at_once_and_each_commits_only_its_own_file() {
-    commit_at_once(&["claude", "codex", "omp", "gemini", "opencode"]);
+fn all_seven_agents_work_at_once_and_each_commits_only_its_own_file() {
+    commit_at_once(&[
+        "claude", "codex", "omp", "gemini", "opencode", "copilot", "pi",
+    ]);
 }
 
 #[test]

@@ -115,6 +115,14 @@ fn codexs_direct_calls_without_code_mode() {
 
 #[test]
 #[ignore = "needs the agents"]
+fn copilots_patch() {
+    patches("copilot", &["--model=gpt-5.4"], |copilot, text| {
+        copilot.tool("apply_patch", json!({"input": text}))
+    });
+}
+
+#[test]
+#[ignore = "needs the agents"]
 fn opencodes_patch() {
     patches(
         "opencode",
@@ -269,4 +277,4 @@ fn a_file_that_a_program_reports_is_the_sessions(name: &'static str) {
         holds_and_commits(world, &agent, &["2.sql"]);
     });
 }
-with_each!(a_file_that_a_program_reports_is_the_sessions: claude, codex, omp, gemini, opencode);
+with_each!(a_file_that_a_program_reports_is_the_sessions: claude, codex, omp, gemini, opencode, copilot, pi);

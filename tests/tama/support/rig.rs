@@ -82,7 +82,7 @@ impl Agent {
     /// How tama's messages name the session: by the random part of its id.
     pub fn short_id(&self) -> &str {
         match self.name {
-            "claude" | "gemini" => &self.id[..8],
+            "claude" | "gemini" | "copilot" => &self.id[..8],
             _ => &self.id[self.id.len() - 8..],
         }
     }

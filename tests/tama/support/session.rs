@@ -99,10 +99,16 @@ impl<'a> Session<'a> {
 
     /// Runs `agent`'s hook on `payload`, and answers what the hook itself did.
     pub fn hook(&self, agent: &str, payload: &Value) -> Outcome {
-        self.spawn(
-            &format!("{} hook {agent}", quoted(TAMA)),
-            payload.to_string().as_bytes(),
-        )
+        self.spawn(&self.hook_command(agent), payload.to_string().as_bytes())
+    }
+
+    /// The command that runs `agent`'s hook, with the variable by which tama knows Copilot CLI's.
+    pub fn hook_command(&self, agent: &str) -> String {
+        let command = format!("{} hook {agent}", quoted(TAMA));
+        match agent {
+            "copilot" => format!("COPILOT_PROJECT_DIR={} {command}", quoted(&self.cwd)),
+            _ => command,
+        }
     }
 
     pub fn payload(&self, event: &str, fields: &Value) -> Value {

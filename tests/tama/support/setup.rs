@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::{TAMA, World, quoted};
 
-pub const EVERY_AGENT: &str =
-    "--agent claude --agent codex --agent omp --agent gemini --agent opencode";
+pub const EVERY_AGENT: &str = "--agent claude --agent codex --agent omp --agent gemini --agent opencode --agent copilot --agent pi";
 
 impl World {
     /// The mode and bytes of everything in the world but Git's own moving parts.

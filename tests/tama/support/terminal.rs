@@ -22,7 +22,7 @@ impl<'a> Terminal<'a> {
         Self::start_agent(world, "claude", arguments)
     }
 
-    /// [`Self::enter`] and the methods that start and end a turn know only Claude Code's screen.
+    /// [`Self::end_turn`] and a `!command` know only Claude Code's screen.
     #[track_caller]
     pub fn start_agent(world: &'a World, name: &'static str, arguments: &[&str]) -> Self {
         let socket = world.dir.join("tmux");

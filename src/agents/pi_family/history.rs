@@ -1,5 +1,5 @@
-//! Finds commit calls in OMP's transcripts. These have a `session` header, and then a record for each
-//! call and each result.
+//! Finds commit calls in pi's and OMP's transcripts. These have a `session` header, and then a record
+//! for each call and each result. Only OMP has background jobs, services and sub-agents.
 
 use std::collections::HashMap;
 use std::ops::ControlFlow;
@@ -11,35 +11,32 @@ use serde::de::Error as _;
 use serde_json::value::RawValue;
 use serde_json::{from_slice, from_str};
 
+use super::is_running_state;
 use crate::agents::history::{
-    CallCollector, CommitCall, History, HistoryReader, Provenance, UnixMillis, contains,
-    for_each_record, mentions_commit, record_type,
+    CallCollector, CommitCall, HistoryReader, Provenance, UnixMillis, contains, for_each_record,
+    mentions_commit, record_type,
 };
 use crate::error::Result;
 use crate::model::{Agent, SessionId};
 
-pub const HISTORY: History = History {
-    agent: Agent::Omp,
-    folder: |env| match env.var("TAMA_OMP_SESSION_ROOT") {
-        Some(root) => Some(root.into()),
-        None => Some(env.home()?.join(".omp/agent/sessions")),
-    },
-    reader: |path| {
-        Ok(Box::new(OmpReader {
-            root: root_header(path)?,
-            ..OmpReader::default()
-        }))
-    },
-};
+pub fn reader(agent: Agent, transcript: &Utf8Path) -> Result<Box<dyn HistoryReader>> {
+    Ok(Box::new(PiReader {
+        agent,
+        header: None,
+        root: root_header(transcript)?,
+        started: HashMap::new(),
+        jobs: HashMap::new(),
+    }))
+}
 
-#[derive(Default)]
-struct OmpReader {
+struct PiReader {
+    agent: Agent,
     header: Option<SessionHeader>,
     /// The header of the top-level session, if this is a sub-agent's transcript.
     root: Option<SessionHeader>,
     /// By call id, when the call began to run.
     started: HashMap<String, Timestamp>,
-    /// By job id, the commit calls that went into the background.
+    /// By job id or service name, the commit calls that went into the background.
     jobs: HashMap<String, BackgroundCall>,
 }
 
@@ -60,16 +57,16 @@ struct SessionHeader {
 }
 
 #[derive(Deserialize)]
-struct OmpRecord<'a> {
+struct PiRecord<'a> {
     timestamp: Timestamp,
     #[serde(borrow)]
-    message: OmpMessage<'a>,
+    message: PiMessage<'a>,
 }
 
 /// What `content` and `details` hold depends on the role and the tool.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct OmpMessage<'a> {
+struct PiMessage<'a> {
     role: String,
     completed_at: Option<UnixMillis>,
     tool_call_id: Option<String>,
@@ -81,7 +78,7 @@ struct OmpMessage<'a> {
 }
 
 #[derive(Deserialize)]
-struct OmpBlock<'a> {
+struct PiBlock<'a> {
     id: Option<String>,
     name: Option<String>,
     #[serde(borrow)]
@@ -118,19 +115,30 @@ struct JobDetails {
     #[serde(rename = "async")]
     background: Option<JobReport>,
     jobs: Vec<JobReport>,
+    /// The service that a call has started.
+    service: Option<JobReport>,
+    /// The services that have exited.
+    daemons: Vec<ExitedService>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ExitedService {
+    name: String,
+    exited_at: Option<UnixMillis>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct JobReport {
-    #[serde(alias = "id")]
+    #[serde(alias = "id", alias = "name")]
     job_id: String,
     #[serde(alias = "state")]
     status: Option<String>,
     duration_ms: Option<f64>,
 }
 
-impl OmpMessage<'_> {
+impl PiMessage<'_> {
     fn job_details(&self) -> serde_json::Result<JobDetails> {
         match self.details {
             Some(details) => from_str(details.get()),
@@ -155,11 +163,11 @@ impl BackgroundCall {
 
 impl JobReport {
     fn is_running(&self) -> bool {
-        self.status.as_deref() == Some("running")
+        self.status.as_deref().is_some_and(is_running_state)
     }
 }
 
-impl HistoryReader for OmpReader {
+impl HistoryReader for PiReader {
     fn read_record(
         &mut self,
         line: &[u8],
@@ -176,7 +184,11 @@ impl HistoryReader for OmpReader {
                 let ExecutionStartRecord { data } = from_slice(line)?;
                 self.started.insert(data.tool_call_id, data.started_at);
             }
-            "custom_message" if !self.jobs.is_empty() && contains(line, "\"async-result\"") => {
+            "custom_message"
+                if !self.jobs.is_empty()
+                    && (contains(line, "\"async-result\"")
+                        || contains(line, "\"launch-completion\"")) =>
+            {
                 let AsyncResultRecord { timestamp, details } = from_slice(line)?;
                 self.end_jobs(&details, timestamp, calls);
             }
@@ -186,7 +198,7 @@ impl HistoryReader for OmpReader {
     }
 }
 
-impl OmpReader {
+impl PiReader {
     fn is_worth_parsing(&self, line: &[u8], calls: &CallCollector<'_>) -> bool {
         (contains(line, "commit") && contains(line, "\"toolCall\""))
             || calls.has_open_call_in(line)
@@ -195,10 +207,10 @@ impl OmpReader {
 
     fn read_message(
         &mut self,
-        record: OmpRecord<'_>,
+        record: PiRecord<'_>,
         calls: &mut CallCollector<'_>,
     ) -> serde_json::Result<()> {
-        let OmpRecord { timestamp, message } = record;
+        let PiRecord { timestamp, message } = record;
         if message.role == "assistant"
             && let Some(content) = message.content
         {
@@ -207,7 +219,7 @@ impl OmpReader {
                 Some(UnixMillis(completed)) => completed.min(timestamp),
                 None => timestamp,
             };
-            for block in from_str::<Vec<OmpBlock<'_>>>(content.get())? {
+            for block in from_str::<Vec<PiBlock<'_>>>(content.get())? {
                 self.add_call(block, made, calls)?;
             }
         } else if let Some(id) = &message.tool_call_id {
@@ -219,13 +231,14 @@ impl OmpReader {
     fn read_result(
         &mut self,
         id: &str,
-        message: &OmpMessage<'_>,
+        message: &PiMessage<'_>,
         time: Timestamp,
         calls: &mut CallCollector<'_>,
     ) -> serde_json::Result<()> {
         if let Some(call) = calls.find_open(id) {
             let started = self.started.remove(id).unwrap_or(call.made);
-            match message.job_details()?.background {
+            let details = message.job_details()?;
+            match details.background.or(details.service) {
                 Some(job) if job.is_running() => {
                     let background = BackgroundCall {
                         call: id.to_owned(),
@@ -236,8 +249,8 @@ impl OmpReader {
                 }
                 _ => calls.end(id, time),
             }
-        } else if message.tool_name.as_deref() == Some("hub") {
-            // The `hub` tool lists jobs and waits for them.
+        } else if matches!(message.tool_name.as_deref(), Some("hub" | "wait")) {
+            // These tools list jobs and wait for them.
             self.end_jobs(&message.job_details()?, time, calls);
         }
         Ok(())
@@ -245,7 +258,7 @@ impl OmpReader {
 
     fn add_call(
         &self,
-        block: OmpBlock<'_>,
+        block: PiBlock<'_>,
         made: Timestamp,
         calls: &mut CallCollector<'_>,
     ) -> serde_json::Result<()> {
@@ -282,7 +295,7 @@ impl OmpReader {
         };
         calls.add(CommitCall {
             id,
-            agent: Agent::Omp,
+            agent: self.agent,
             session: root.id.clone(),
             provenance,
             command: bash.command,
@@ -305,6 +318,14 @@ impl OmpReader {
                 && let Some(job) = self.jobs.remove(&report.job_id)
             {
                 calls.end(&job.call, job.end_time(report.duration_ms, reported));
+            }
+        }
+        for service in &details.daemons {
+            if let Some(job) = self.jobs.remove(&service.name) {
+                calls.end(
+                    &job.call,
+                    service.exited_at.map_or(reported, |exited| exited.0),
+                );
             }
         }
     }
