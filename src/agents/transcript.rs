@@ -42,7 +42,10 @@ pub enum Item<'a> {
         id: &'a str,
     },
     /// All the calls of one reply of the model are over. The agent has reported each that ran to its end.
-    RoundEnd,
+    RoundEnd {
+        /// How the ids of those calls start, as opposed to another sub-agent's.
+        id_prefix: &'a str,
+    },
 }
 
 /// Whether the transcript holds the result of the call `id`, which was made at `made`.
@@ -88,7 +91,9 @@ pub fn progress(
                     Item::ScriptEnd { id: found } if found == id || may_end_it => {
                         return Ok(CallProgress::HasResult);
                     }
-                    Item::RoundEnd if may_end_it => return Ok(CallProgress::RoundIsOver),
+                    Item::RoundEnd { id_prefix } if may_end_it && id.starts_with(id_prefix) => {
+                        return Ok(CallProgress::RoundIsOver);
+                    }
                     _ => {}
                 }
             }
@@ -124,7 +129,10 @@ pub fn result_time(
                         // A result without a time may be of any age.
                         return Ok(time.and_then(|time| time.parse().ok()).or(Some(made)));
                     }
-                    Item::ScriptEnd { .. } | Item::RoundEnd if is_later => earliest = record_time,
+                    Item::ScriptEnd { .. } if is_later => earliest = record_time,
+                    Item::RoundEnd { id_prefix } if is_later && id.starts_with(id_prefix) => {
+                        earliest = record_time
+                    }
                     _ => {}
                 }
             }

@@ -91,7 +91,7 @@ fn what_git_clean_removed_is_found_and_put_back() {
     let world = World::unprotected(A);
     world
         .sh(&format!(
-            "tama install {EVERY_AGENT} && tama uninstall --agent codex"
+            "tama install {EVERY_AGENT} && tama uninstall --agent codex --agent copilot --agent pi"
         ))
         .succeeds();
     let installed = world.snapshot();

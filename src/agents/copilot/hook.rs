@@ -68,6 +68,7 @@ pub fn parse_event(env: &Env, json: &Value) -> serde_json::Result<HookEvent> {
     // A sub-agent that fails or is interrupted sends no `Stop`.
     let may_follow_failure =
         is_typed_prompt || (name == "PostToolUseFailure" && payload.tool_name == "Agent");
+    let session = payload.parent_agent_id.unwrap_or(payload.session_id);
     Ok(HookEvent {
         agent: Agent::Copilot,
         // A note in the reply to a notification would start the model again.
@@ -88,9 +89,8 @@ pub fn parse_event(env: &Env, json: &Value) -> serde_json::Result<HookEvent> {
         } else {
             StoppedSubagents::None
         },
-        transcript: transcript::path(env, &payload.session_id)
-            .filter(|file| is_main && file.exists()),
-        session: SessionId::new(payload.parent_agent_id.unwrap_or(payload.session_id)),
+        transcript: transcript::path(env, &session).filter(|file| file.exists()),
+        session: SessionId::new(session),
         name: payload.hook_event_name,
         subagent: payload.agent_id,
         subagent_name: payload.agent_type,
@@ -115,8 +115,8 @@ fn event_kind(env: &Env, payload: &CopilotPayload) -> EventKind {
             let work = work(env, payload);
             EventKind::Before(Call {
                 key: call_key(payload),
-                // The transcript is written too late to name the call, but it shows when the main agent's are over.
-                id: is_main.then(|| call_key(payload)),
+                // The transcript is written too late to name the call.
+                id: Some(call_key(payload)),
                 hint: edit_hint(&work, &payload.tool_input),
                 command: command_in(&payload.tool_input),
                 work,
@@ -146,13 +146,12 @@ fn event_kind(env: &Env, payload: &CopilotPayload) -> EventKind {
 
 /// Pairs a call's start with its end. Two sub-agents may make the same call at once.
 fn call_key(payload: &CopilotPayload) -> String {
-    let CopilotPayload {
-        session_id,
-        tool_name,
-        tool_input,
-        ..
-    } = payload;
-    store::file_name(&format!("{session_id} {tool_name} {tool_input}"))
+    let sender = payload
+        .agent_id
+        .as_deref()
+        .unwrap_or(transcript::MAIN_AGENT);
+    let digest = store::file_name(&format!("{} {}", payload.tool_name, payload.tool_input));
+    format!("{sender}-{digest}")
 }
 
 fn is_edit_tool(payload: &CopilotPayload) -> bool {

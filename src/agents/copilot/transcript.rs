@@ -21,6 +21,8 @@ use crate::agents::transcript::Item;
 use crate::env::Env;
 use crate::model::{Agent, SessionId, Task};
 
+pub const MAIN_AGENT: &str = "main";
+
 pub const HISTORY: History = History {
     agent: Agent::Copilot,
     folder: sessions_folder,
@@ -53,13 +55,14 @@ pub fn title(_: &SessionId, transcript: &Utf8Path) -> Option<Task> {
     }
 }
 
-/// A "turn" is one reply of the model with its calls.
+/// A "turn" is one reply of the model with its calls. The ids that tama gives to calls start with the
+/// sub-agent's, or with [`MAIN_AGENT`].
 pub fn items(record: &Value) -> Vec<Item<'_>> {
-    if record["type"] == "assistant.turn_end" && record["agentId"].is_null() {
-        vec![Item::RoundEnd]
-    } else {
-        Vec::new()
+    if record["type"] != "assistant.turn_end" {
+        return Vec::new();
     }
+    let id_prefix = record["agentId"].as_str().unwrap_or(MAIN_AGENT);
+    vec![Item::RoundEnd { id_prefix }]
 }
 
 #[derive(Default)]

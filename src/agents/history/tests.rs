@@ -11,10 +11,14 @@ use crate::model::Agent;
 const OMP: &str = include_str!("../../../tests/fixtures/transcripts/omp.jsonl");
 const CLAUDE: &str = include_str!("../../../tests/fixtures/transcripts/claude.jsonl");
 const CODEX: &str = include_str!("../../../tests/fixtures/transcripts/codex.jsonl");
-const CAPTURED: [(Agent, &str); 3] = [
+const COPILOT: &str = include_str!("../../../tests/fixtures/transcripts/copilot.jsonl");
+const PI: &str = include_str!("../../../tests/fixtures/transcripts/pi.jsonl");
+const CAPTURED: [(Agent, &str); 5] = [
     (Agent::Omp, OMP),
     (Agent::Claude, CLAUDE),
     (Agent::Codex, CODEX),
+    (Agent::Copilot, COPILOT),
+    (Agent::Pi, PI),
 ];
 
 fn calls_in(agent: Agent, files: &[&[u8]]) -> Result<Vec<CommitCall>> {
@@ -68,6 +72,18 @@ fn each_agents_captured_transcript_gives_its_commit_call() {
             "05:29:11.740",
             "05:29:11.898",
         ),
+        (
+            "a8256231-5d52-40b4-91f6-252d2539f120",
+            "git commit -qam",
+            "14:51:43.121",
+            "14:51:43.253",
+        ),
+        (
+            "01a2d6e2-de6c-77e4-89ed-abec9e595fa7",
+            "git commit -qam",
+            "14:52:03.330",
+            "14:52:03.383",
+        ),
     ];
     for ((agent, transcript), (session, command, made, ended)) in CAPTURED.into_iter().zip(expected)
     {
@@ -108,6 +124,22 @@ fn an_omp_job_ends_after_its_duration_however_late_that_is_reported() {
             ended
         );
     }
+}
+
+#[test]
+fn an_omp_service_ends_when_it_exits() {
+    let launched = OMP.replace(
+        r#""wallTimeMs":120"#,
+        r#""service":{"name":"web","state":"ready","pid":7},"wallTimeMs":120"#,
+    );
+    assert_eq!(only_call(Agent::Omp, &launched).ended, None);
+    let exited = on_the_day("05:40:00");
+    let delivery = json!({"type": "custom_message", "customType": "launch-completion", "timestamp": "2027-01-02T06:00:00Z",
+        "details": {"daemons": [{"name": "web", "state": "exited", "exitedAt": exited.as_millisecond()}]}});
+    assert_eq!(
+        only_call(Agent::Omp, &followed_by(&launched, &delivery)).ended,
+        Some(exited)
+    );
 }
 
 #[test]
@@ -173,7 +205,10 @@ fn commands_that_never_ran_or_that_the_user_typed_are_no_calls() {
 fn half_a_surrogate_pair_in_a_result_is_no_fault() {
     // JavaScript leaves one wherever it cuts a long output inside an emoji.
     for (agent, transcript) in CAPTURED {
-        let cut = transcript.replace("1 deletion", r"\ud83d");
+        let cut = transcript
+            .replace("1 deletion", r"\ud83d")
+            .replace("No match", r"\ud83d")
+            .replace("(no output)", r"\ud83d");
         assert_ne!(cut, transcript);
         assert_eq!(
             only_call(agent, &cut).ended,

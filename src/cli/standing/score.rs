@@ -28,7 +28,7 @@ pub struct Args {
     /// The commits, as a range for git rev-list
     #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     range: String,
-    /// Also read this agent's transcripts (claude or codex); OMP's are always read
+    /// Also read this agent's transcripts; may be repeated. OMP's are always read
     #[arg(long = "agent", value_name = "NAME", hide_possible_values = true)]
     agents: Vec<Agent>,
     #[command(flatten)]
