@@ -127,7 +127,9 @@ fn lines(committed: &Committed) -> Vec<String> {
         ));
     }
     lines.extend(committed.branch_notes.iter().cloned());
-    if let Some(score) = &committed.score {
+    if let Some(score) = &committed.score
+        && !score.is_repeat()
+    {
         lines.push(score.to_string());
     }
     lines

@@ -104,6 +104,9 @@ fn user_report(installation: &UserInstallation) -> Vec<String> {
         lines.push("The hooks act only in a checkout in which you have run: tama install".into());
         lines.push(RESTART.into());
     }
+    for note in &installation.notes {
+        lines.push(printable(note).into_owned());
+    }
     lines.extend(finding_lines(&installation.pending, &installation.problems));
     lines
 }

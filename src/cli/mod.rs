@@ -172,6 +172,10 @@ fn run_verb(env: &Env) -> Result<ExitCode> {
     {
         heal_and_report(env);
     }
+    // A sandbox may forbid this. The older copy then keeps working, and `tama doctor` reports it.
+    if let Err(error) = crate::install::upgrade_copy(env) {
+        debug!("the hooks' copy of tama was not upgraded: {error}");
+    }
     crate::ops::before_verb::run(env, console::note);
     let result = cli.verb.run(env);
     match &result {

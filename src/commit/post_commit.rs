@@ -60,7 +60,10 @@ fn score_and_update_records(
         if format_prefetch::found_all_formatted(checkout, base, commit.tree).unwrap_or(false) {
             formatters.mark_formatted(Change::paths(&checkout.changes(base, commit.tree)?));
         }
-        print(&formatters.score(id, *agent, commit)?.to_string());
+        let score = formatters.score(id, *agent, commit)?;
+        if !score.is_repeat() {
+            print(&score.to_string());
+        }
         unscored::remove(context, id, commit.id)?;
         updating
             .join()

@@ -66,7 +66,9 @@ pub fn score_all(
             let commit = checkout.commit(id)?;
             let score =
                 Formatters::of(env, checkout, commit.tree).score(session, *agent, &commit)?;
-            print(&format!("{}: {score}", commit.title()));
+            if !score.is_repeat() {
+                print(&format!("{}: {score}", commit.title()));
+            }
         } else if in_progress::other_commits(&Activity::read(checkout)?.commits)
             .next()
             .is_some()

@@ -27,22 +27,26 @@ pub fn name(path: &Utf8Path) -> &str {
 /// Replaces the file atomically. It keeps its permissions, because settings can hold secrets.
 pub fn write(path: &Utf8Path, text: &str) -> Result<()> {
     let permissions = path.metadata().ok().map(|found| found.permissions());
-    writing(path, replace(path, text, permissions))
+    writing(path, replace(path, text.as_bytes(), permissions))
+}
+
+pub fn write_script(path: &Utf8Path, text: &str) -> Result<()> {
+    write_program(path, text.as_bytes())
 }
 
 /// Replaces the file atomically, and makes it executable.
-pub fn write_script(path: &Utf8Path, text: &str) -> Result<()> {
+pub fn write_program(path: &Utf8Path, bytes: &[u8]) -> Result<()> {
     let permissions = Permissions::from_mode(0o755);
-    writing(path, replace(path, text, Some(permissions)))
+    writing(path, replace(path, bytes, Some(permissions)))
 }
 
-fn replace(path: &Utf8Path, text: &str, permissions: Option<Permissions>) -> io::Result<()> {
+fn replace(path: &Utf8Path, bytes: &[u8], permissions: Option<Permissions>) -> io::Result<()> {
     let mut temporary = temp_file_beside(path, |temporary| fs::File::create_new(temporary))?;
     if let Some(permissions) = permissions {
         temporary.as_file().set_permissions(permissions)?;
     }
-    temporary.write_all(text.as_bytes())?;
-    // Close it before the rename: Linux refuses to run a script that is open for writing.
+    temporary.write_all(bytes)?;
+    // Close it before the rename: Linux refuses to run a program that is open for writing.
     Ok(temporary.into_temp_path().persist(path)?)
 }
 

@@ -2,9 +2,10 @@
 //!
 //! Installing brings a repository to the wanted state from whatever state it is in, so it also
 //! serves as the repair. It never writes a tracked file or anything outside the repository, except
-//! in [`user`].
+//! in [`user`] and for the copy of tama that [`binary`] may keep.
 
 mod agent_hooks;
+mod binary;
 mod doctor;
 mod duplicate_events;
 mod exclude;
@@ -24,6 +25,7 @@ use serde::Serialize;
 
 pub use agent_hooks::has_link;
 use agent_hooks::{needs_setup_in_new_worktrees, registered_agents};
+pub use binary::{full_path_note, upgrade_copy};
 pub use doctor::{Diagnosis, diagnose, repair};
 pub use duplicate_events::is_duplicate_event;
 pub use finding::Finding;
@@ -126,7 +128,7 @@ fn install_in_repository(
         .collect();
     let gits = programs::gits_on_path(env, &main)?;
     let follows_worktrees = agents.iter().copied().any(needs_setup_in_new_worktrees);
-    repository.record.binary = programs::tama_binary(env)?;
+    repository.record.binary = binary::path_for_hooks(env)?;
     repository.record.git_hooks = GitHookSetup::choose(&main, &gits, follows_worktrees)?;
 
     let installers = repository.installers(&agents);
@@ -172,12 +174,7 @@ fn advice(env: &Env, checkout: &Checkout, installation: &Installation) -> Vec<St
             "No agent was found on this machine. Name one with: tama install --agent claude".into(),
         );
     }
-    if env.programs("tama").next().is_none() {
-        let folder = binary.parent().unwrap_or(binary);
-        notes.push(format!(
-            "Sessions are told to run tama commit, but tama is not on PATH. Add {folder} to it"
-        ));
-    }
+    notes.extend(binary::not_on_path_note(env, binary));
     if binary.starts_with(&checkout.root) {
         notes.push(format!(
             "The hooks call {binary}, which a move or a clean of the checkout takes away"

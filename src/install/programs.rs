@@ -1,25 +1,14 @@
-//! Finds the programs on this machine: tama itself, the Gits and the agents.
+//! Finds the programs on this machine: the Gits and the agents.
 
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Finding;
-use crate::env::{Env, utf8};
-use crate::error::{Context, Result};
+use crate::env::Env;
+use crate::error::Result;
 use crate::git::{Checkout, InstalledGit};
 use crate::model::Agent;
 
 /// The path by which hooks call tama. A link on `PATH` is preferred to the file that it points to,
-/// because a package manager keeps the link across upgrades.
-pub fn tama_binary(env: &Env) -> Result<Utf8PathBuf> {
-    let running = std::env::current_exe()
-        .and_then(std::fs::canonicalize)
-        .cannot("find", "tama's own program")?;
-    let running = utf8(running)?;
-    let link = distinct_on_path(env, "tama")
-        .into_iter()
-        .find(|program| is_same_file(program, &running));
-    Ok(link.unwrap_or(running))
-}
 
 /// The agents that have a folder in the user's home or a program on `PATH`.
 pub fn agents_on_machine(env: &Env) -> Vec<Agent> {
@@ -59,10 +48,12 @@ pub fn too_old_agents(env: &Env, agents: &[Agent]) -> Vec<Finding> {
 fn version_of(program: &Utf8Path) -> Option<[u32; 3]> {
     let command = duct::cmd!(program.as_std_path(), "--version");
     let output = command.stdin_null().stderr_null().read().ok()?;
-    output.split_whitespace().find_map(|word| {
-        let numbers: Option<Vec<u32>> = word.split('.').map(|part| part.parse().ok()).collect();
-        numbers?.try_into().ok()
-    })
+    output.split_whitespace().find_map(parse_version)
+}
+
+pub fn parse_version(word: &str) -> Option<[u32; 3]> {
+    let numbers: Option<Vec<u32>> = word.split('.').map(|part| part.parse().ok()).collect();
+    numbers?.try_into().ok()
 }
 
 /// Every Git on `PATH` that can read the repository. An editor or a login shell may run another Git
@@ -88,7 +79,7 @@ fn distinct_on_path(env: &Env, name: &str) -> Vec<Utf8PathBuf> {
     found
 }
 
-fn is_same_file(one: &Utf8Path, other: &Utf8Path) -> bool {
+pub fn is_same_file(one: &Utf8Path, other: &Utf8Path) -> bool {
     match (one.canonicalize(), other.canonicalize()) {
         (Ok(one), Ok(other)) => one == other,
         _ => false,

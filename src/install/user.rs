@@ -11,7 +11,7 @@ use super::doctor::{Diagnosis, binary_problem};
 use super::record::{InstallPath, InstallRecord};
 use super::repository::LOCK_TIMEOUT;
 use super::uninstall::require_operator;
-use super::{Finding, files, programs};
+use super::{Finding, binary, files, programs};
 use crate::agents::registration::folder_from;
 use crate::env::Env;
 use crate::error::{Error, Result};
@@ -29,6 +29,7 @@ pub struct UserInstallation {
     pub pending: Vec<Finding>,
     /// What could not be installed.
     pub problems: Vec<Finding>,
+    pub notes: Vec<String>,
 }
 
 /// What `tama uninstall --user` reports.
@@ -109,7 +110,7 @@ pub fn install(env: &Env, agents: &[Agent]) -> Result<UserInstallation> {
 /// Registers `new_agents`, and brings those that are registered already up to date.
 fn register(env: &Env, new_agents: &[Agent]) -> Result<UserInstallation> {
     let (mut folder, _lock) = UserFolder::open(env)?;
-    folder.record.binary = programs::tama_binary(env)?;
+    folder.record.binary = binary::path_for_hooks(env)?;
     let registered = folder.agents();
     let mut agents = Agent::ALL.to_vec();
     agents.retain(|agent| new_agents.contains(agent) || registered.contains(agent));
@@ -127,7 +128,9 @@ fn register(env: &Env, new_agents: &[Agent]) -> Result<UserInstallation> {
         pending.extend(installer.required_user_action());
     }
     folder.save_record()?;
+    let path_note = binary::not_on_path_note(env, &folder.record.binary);
     Ok(UserInstallation {
+        notes: path_note.into_iter().collect(),
         binary: folder.record.binary,
         agents,
         pending,

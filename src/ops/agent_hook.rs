@@ -58,7 +58,8 @@ fn is_outside_tama(env: &Env, event: &HookEvent) -> bool {
         && !matches!(standing::blocked(env, &event.session), Ok(Some(_)))
 }
 
-/// Heals the installation. A session that starts is also told of an older problem with the Git hooks.
+/// Heals the installation. A session that starts is also told of an older problem with the Git hooks,
+/// and how to run tama if it is not on `PATH`.
 fn installation_notes(env: &Env, event: &HookEvent, checkout: &Checkout) -> Vec<String> {
     let mut notes = install::heal(env, checkout);
     if notes.is_empty() && matches!(event.kind, EventKind::Start(_)) {
@@ -66,6 +67,9 @@ fn installation_notes(env: &Env, event: &HookEvent, checkout: &Checkout) -> Vec<
             Ok(problem) => notes.extend(problem),
             Err(error) => notes.push(error.to_string()),
         }
+    }
+    if matches!(event.kind, EventKind::Start(_)) {
+        notes.extend(install::full_path_note(env));
     }
     notes
 }

@@ -3,6 +3,7 @@
 //! zero is blocked until the operator withdraws a charge.
 
 mod formatters;
+mod missing_rustfmt;
 mod operations;
 mod pending_scores;
 pub mod reformat_commit;

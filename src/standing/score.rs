@@ -4,11 +4,13 @@ use std::fmt::{self, Display};
 
 use serde::Serialize;
 
+use super::formatters::is_rust;
 use super::register::StandingRegister;
 use super::report::MAX_LISTED;
 use super::score_log::{Points, ScoreEntry};
 use super::{
-    Charge, ChargeDetails, FormatCheck, Formatters, pending_scores, reformat_commit, setting,
+    Charge, ChargeDetails, FormatCheck, Formatters, missing_rustfmt, pending_scores,
+    reformat_commit, setting,
 };
 use crate::error::Result;
 use crate::model::{Agent, Commit, Oid, RepoPath, SessionId};
@@ -35,6 +37,8 @@ pub struct Score {
 #[derive(Debug, Clone)]
 enum ScoreStatus {
     NotScored,
+    /// Not scored, for a cause that an earlier commit has reported.
+    NotScoredAgain,
     /// Saved in [`pending_scores`], to be recorded later.
     Pending,
     /// Holds the session's new totals.
@@ -52,7 +56,15 @@ impl Formatters<'_> {
     /// Checks the files that `commit` adds or changes, and records a point or a charge. If the register
     /// cannot be written, the score is saved for [`super::record_pending_scores`].
     pub fn score(&self, session: &SessionId, agent: Agent, commit: &Commit) -> Result<Score> {
-        self.score_commit(session, agent, commit, OnRegisterError::SaveAsPending)
+        let mut score =
+            self.score_commit(session, agent, commit, OnRegisterError::SaveAsPending)?;
+        if score.cause.as_deref() == Some(missing_rustfmt::MESSAGE)
+            && missing_rustfmt::mark_reported(self.checkout())
+            && score.unformatted.is_empty()
+        {
+            score.status = ScoreStatus::NotScoredAgain;
+        }
+        Ok(score)
     }
 
     /// Like [`Self::score`], for a commit that was made earlier, perhaps by tama itself. A register that
@@ -102,13 +114,18 @@ impl Formatters<'_> {
         }
 
         let added_or_changed = changes.into_iter().filter(|change| change.after.is_some());
-        let paths = added_or_changed.map(|change| change.path).collect();
+        let paths: Vec<_> = added_or_changed.map(|change| change.path).collect();
+        let has_rust_files = paths.iter().any(is_rust);
         let (unformatted, failures) = self.unformatted_and_failures(paths);
         if !failures.is_empty() {
             return Ok(Score {
                 unformatted,
                 ..Score::not_scored(session, &listed(failures, 3))
             });
+        }
+
+        if has_rust_files {
+            missing_rustfmt::clear_reported(self.checkout());
         }
 
         let entry = self.score_entry(session, agent, commit, &unformatted);
@@ -214,6 +231,11 @@ impl Score {
         }
     }
 
+    /// Whether the message would only repeat what an earlier commit said.
+    pub fn is_repeat(&self) -> bool {
+        matches!(self.status, ScoreStatus::NotScoredAgain)
+    }
+
     fn point_line(&self) -> String {
         let session = &self.session;
         if self.unformatted.is_empty() {
@@ -252,6 +274,7 @@ impl Display for Score {
             ScoreStatus::NotScored if self.unformatted.is_empty() => {
                 write!(f, "not scored: {cause}")
             }
+            ScoreStatus::NotScoredAgain => write!(f, "not scored: {cause}"),
             ScoreStatus::NotScored => {
                 let files = listed(&self.unformatted, MAX_LISTED);
                 write!(

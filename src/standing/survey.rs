@@ -2,8 +2,9 @@
 
 use std::time::{Duration, Instant};
 
+use super::formatters::is_rust;
 use super::verdicts::{self, FormatVerdict, remembered_verdict};
-use super::{FormatCheck, Formatters};
+use super::{FormatCheck, Formatters, missing_rustfmt};
 use crate::env::Env;
 use crate::error::Result;
 use crate::git::Checkout;
@@ -76,6 +77,13 @@ fn survey(env: &Env, checkout: &Checkout, depth: SurveyDepth) -> Result<Option<S
         sentences.insert(0, format!(
             "There was time to check the form of only {} of {} files (`tama doctor --all-files` checks them all)", files.len() - unchecked, files.len()
         ));
+    }
+    if let Some((path, _)) = files.iter().find(|(path, _)| is_rust(path))
+        && let [FormatCheck::Failed(cause)] =
+            &formatters.check_files(std::slice::from_ref(path))[..]
+        && cause == missing_rustfmt::MESSAGE
+    {
+        sentences.push(cause.clone());
     }
     Ok((!sentences.is_empty()).then(|| sentences.join(". ")))
 }

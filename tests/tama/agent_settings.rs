@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use crate::support::{EVERY_AGENT, TAMA, World, quoted};
+use crate::support::{EVERY_AGENT, World, quoted};
 
 const CLAUDE: &str = ".claude/settings.local.json";
 const GEMINI: &str = ".gemini/settings.json";
@@ -127,7 +127,8 @@ fn a_new_binary_replaces_the_old_entries_where_they_stand() {
     world.sh("tama install --agent codex").succeeds();
     let stop = &world.sh("cat .codex/hooks.json").json()["hooks"]["Stop"];
     assert!(
-        stop[0].to_string().contains(TAMA) && stop[1]["hooks"][0]["command"] == "say",
+        stop[0].to_string().contains(world.tama.to_str().unwrap())
+            && stop[1]["hooks"][0]["command"] == "say",
         "{stop}"
     );
     assert_eq!(
@@ -188,7 +189,11 @@ fn settings_behind_a_symlink_are_written_only_inside_the_checkout() {
         .sh("tama install --agent claude --agent gemini")
         .exits(1)
         .says("outside this checkout");
-    assert!(world.read("agents/settings.local.json").contains(TAMA));
+    assert!(
+        world
+            .read("agents/settings.local.json")
+            .contains(world.tama.to_str().unwrap())
+    );
     assert_eq!(world.status(), "");
     world.sh("tama uninstall").succeeds();
     world.is_as(&before);

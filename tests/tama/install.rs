@@ -97,17 +97,6 @@ fn a_folder_that_is_missing_or_in_no_checkout_is_named() {
 }
 
 #[test]
-fn hooks_name_the_link_on_path_that_an_upgrade_keeps() {
-    let world = World::unprotected(A);
-    let link = world.dir.join("bin/tama");
-    let install = format!(
-        "mkdir ../bin && ln -s {} ../bin && PATH=${{PWD%/*}}/bin:$PATH tama install --json",
-        quoted(TAMA)
-    );
-    assert_eq!(world.sh(&install).succeeds().json()["binary"], json!(link));
-}
-
-#[test]
 fn a_missing_binary_warns_the_operator_and_refuses_only_tool_calls() {
     let world = World::unprotected(A);
     world.script(".git/hooks/pre-commit", &world.noting("own"));

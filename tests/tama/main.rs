@@ -44,6 +44,7 @@ mod needs;
 mod never_blocked;
 mod operators_commits;
 mod other_hosts;
+mod packages;
 mod pi_and_omp;
 mod programs;
 mod pull_requests;

@@ -304,6 +304,40 @@ fn the_committed_toolchain_file_chooses_the_rustfmt() {
 }
 
 #[test]
+fn a_missing_rustfmt_is_reported_by_one_commit_until_it_has_run_again() {
+    const MISSING: &str = "rustfmt is not installed";
+    let world = World::with(&[PACKAGE]);
+    let session = world.session("s");
+    // What rustup's proxy says for a toolchain of the minimal profile.
+    let refusal = "error: 'rustfmt' is not installed for the toolchain 'stable'.";
+    world.script("../proxy", &format!("echo \"{refusal}\" >&2; exit 1"));
+    world
+        .sh("mkdir ../bare && ln -s $(command -v git tama awk cat) ../bare")
+        .succeeds();
+    let only_proxy = format!("RUSTFMT={}/proxy", world.dir.display());
+    let no_rust = format!("PATH={}/bare", world.dir.display());
+
+    for (round, without) in [only_proxy, no_rust].iter().enumerate() {
+        commit_with(&session, without, &format!("a{round}.rs"), UGLY).says(MISSING);
+        commit_with(&session, without, &format!("{round}.txt"), "").says("earned a point");
+        commit_with(&session, without, &format!("b{round}.rs"), UGLY).omits("scored");
+        session.write(&format!("c{round}.rs"), UGLY).succeeds();
+        let by_tama = session.sh(&format!("{without} tama commit -m Quiet"));
+        by_tama.succeeds().omits("rustfmt");
+        world
+            .sh(&format!("{without} tama doctor"))
+            .exits(1)
+            .says(MISSING);
+        world
+            .sh(&format!("{without} tama install"))
+            .succeeds()
+            .says(MISSING);
+        commit(&session, &format!("d{round}.rs"), NEAT).says("earned a point");
+    }
+    assert_eq!(points(&world, "s"), (4, 0));
+}
+
+#[test]
 fn no_session_can_withdraw_a_charge() {
     let world = World::with(&[PACKAGE]);
     let (sinner, friend) = (world.session("sinner"), world.session("friend"));

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{EVERY_AGENT, Session, TAMA, World};
+use crate::support::{EVERY_AGENT, Session, World};
 
 const A: &[(&str, &str)] = &[("a.txt", "one\n")];
 
@@ -32,7 +32,12 @@ fn it_registers_every_agent_and_uninstalling_restores_the_home_folder() {
         ".gemini/settings.json",
         ".omp/plugins/node_modules/tama/ask.js",
     ] {
-        assert!(world.read(world.home.join(file)).contains(TAMA), "{file}");
+        assert!(
+            world
+                .read(world.home.join(file))
+                .contains(world.tama.to_str().unwrap()),
+            "{file}"
+        );
     }
     assert!(world.home.join(".config/opencode/plugins/tama.js").exists());
 

@@ -258,7 +258,7 @@ impl<'a> Formatters<'a> {
     }
 }
 
-fn is_rust(path: &RepoPath) -> bool {
+pub(super) fn is_rust(path: &RepoPath) -> bool {
     path.as_path().extension() == Some("rs")
 }
 

@@ -17,6 +17,7 @@ use super::{FormatCheck, Formatters, SourceFile};
 use crate::env::utf8;
 use crate::error::{Context, Error, Result};
 use crate::model::RepoPath;
+use crate::standing::missing_rustfmt;
 use crate::store::writing;
 use crate::text::{listed, without_bom};
 
@@ -147,6 +148,10 @@ impl Formatters<'_> {
         let mut run = subprocess::run(command, "rustfmt", self.timeout()?)?;
         if !run.status.success() {
             run.stderr = run.stderr.replace(&format!("{root}/"), "");
+            // rustup has a proxy on `PATH` even for a toolchain without the component.
+            if run.stderr.contains("'rustfmt' is not installed for") {
+                return Err(Error::failed(missing_rustfmt::MESSAGE));
+            }
             return Ok(RustfmtOutcome::Rejected(run));
         }
         let mut checks = Vec::new();

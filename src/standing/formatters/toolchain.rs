@@ -14,6 +14,7 @@ use super::cargo::{Toml, parse_toml, string_at};
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::TreeFiles;
+use crate::standing::missing_rustfmt;
 use crate::text::without_bom;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,6 +62,9 @@ fn find_rustfmt(env: &Env) -> Result<Utf8PathBuf> {
         if program.is_file() {
             return Ok(program);
         }
+    }
+    if name == "rustfmt" {
+        return Err(Error::failed(missing_rustfmt::MESSAGE));
     }
     Err(Error::failed(format!(
         "cannot run the formatter {name}: it is not on PATH"

@@ -11,7 +11,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
-use super::{Outcome, TAMA, World, project};
+use super::{Outcome, World, project};
 
 const OPENING: &str =
     "this checkout is shared with other agent sessions and a person, and this is session ";
@@ -125,7 +125,7 @@ impl Agent {
             .arg("--dump")
             .arg(&dump);
         drive.args(options);
-        drive.arg("--path").arg(Path::new(TAMA).parent().unwrap());
+        drive.arg("--path").arg(world.tama.parent().unwrap());
         drive.args(arguments.iter().map(|argument| format!("--arg={argument}")));
         let mut drive = drive
             .stdin(Stdio::piped())

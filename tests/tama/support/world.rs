@@ -23,6 +23,8 @@ pub struct World {
     pub dir: PathBuf,
     pub home: PathBuf,
     pub repo: PathBuf,
+    /// The link on `PATH`, which hooks call. They would get a copy of a program in Cargo's build folder.
+    pub tama: PathBuf,
     _scratch: TempDir,
 }
 
@@ -34,10 +36,13 @@ impl World {
         let world = Self {
             home: dir.join("home"),
             repo: dir.join("repo"),
+            tama: dir.join("installed/tama"),
             dir,
             _scratch: scratch,
         };
         fs::create_dir(&world.repo).unwrap();
+        fs::create_dir(world.dir.join("installed")).unwrap();
+        std::os::unix::fs::symlink(TAMA, &world.tama).unwrap();
         let identity = "[user]\nname = Operator\nemail = operator@example.invalid\n";
         let settings = "[init]\ndefaultBranch = main\n[maintenance]\nauto = false\n";
         world.write(
@@ -75,7 +80,7 @@ impl World {
 
     /// `program`, to be run in the repository with this world's environment.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
-        let ours = Path::new(TAMA).parent().map(Path::to_owned);
+        let ours = self.tama.parent().map(Path::to_owned);
         let git = std::env::var_os("TAMA_TEST_GIT").map(PathBuf::from);
         let inherited = std::env::var_os("PATH").unwrap();
         let path = std::env::join_paths(
