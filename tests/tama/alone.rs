@@ -71,7 +71,12 @@ fn saves_during_builds_tests_and_scripts_that_only_read_are_not_claimed() {
 fn a_change_between_a_generators_markers_is_the_sessions() {
     let world = World::with(FILES);
     let agent = world.session("agent");
-    during(&world, &agent, "npx automd", "sed -i s/old/new/ README.md");
+    during(
+        &world,
+        &agent,
+        "npx automd",
+        "perl -pi -e s/old/new/ README.md",
+    );
     agent.sh("git commit -am Badges").succeeds();
     assert_eq!(world.last_commit(), ["README.md"]);
 }
@@ -89,7 +94,8 @@ fn a_rust_example_writes_the_file_that_its_source_names() {
 fn a_formatters_change_to_an_unexpected_file_stops_the_commit() {
     let world = World::with(FILES);
     let agent = world.session("agent");
-    let writes = format!("{RENAME}; sed -i 's/x=1/x = 1/' README.md; echo new >> src/notes.txt");
+    let writes =
+        format!("{RENAME}; perl -pi -e 's/x=1/x = 1/' README.md; echo new >> src/notes.txt");
     during(&world, &agent, "ruff format .", &writes);
     let stop = agent.sh("tama commit -m Format");
     stop.is_refused("src/notes.txt").omits("README.md");
@@ -177,7 +183,7 @@ fn the_status_and_the_guard_call_an_unconfirmed_change_by_that_name_only() {
 fn a_python_formatter_does_not_claim_the_operators_prose() {
     let world = World::with(FILES);
     let agent = world.session("agent");
-    let save = "sed -i s/Intro/Welcome/ README.md";
+    let save = "perl -pi -e s/Intro/Welcome/ README.md";
     during(&world, &agent, "ruff format . && pytest", save);
     assert!(world.held_by("agent").is_empty());
 }

@@ -413,7 +413,7 @@ fn lines_that_a_bulk_edit_changed_come_back_in_its_place_and_both_sessions_commi
         (ADDED, "s/want/to/"),
         (
             ADDED,
-            "s/want/to/; s/^    return to(a)/    return (\\n        a\\n    )/",
+            "s/want/to/; s/^    return to(a)/    return (\\\n        a\\\n    )/",
         ),
         ("second = want(2)\nthird = want(3)\n", "s/want/to/"),
     ] {
@@ -422,8 +422,10 @@ fn lines_that_a_bulk_edit_changed_come_back_in_its_place_and_both_sessions_commi
             let sessions = ["a", "b"].map(|id| world.session(id));
             let [a, b] = &sessions;
             a.write("code.py", [CODE, added].concat()).succeeds();
-            b.sh(&format!("git grep -l want | xargs sed -i '{edit}'"))
-                .succeeds();
+            b.sh(&format!(
+                "git grep -l want | xargs sed -i.bak '{edit}'; rm *.bak"
+            ))
+            .succeeds();
             sessions[restorer]
                 .sh("tama restore --session a -- code.py")
                 .succeeds()
@@ -456,9 +458,9 @@ fn a_line_that_two_sessions_changed_in_turn_comes_back_and_all_three_commit() {
     let world = World::with(&[("code.py", CODE)]);
     let [a, b, c] = ["a", "b", "c"].map(|id| world.session(id));
     a.write("code.py", [CODE, ADDED].concat()).succeeds();
-    b.sh("git grep -l want | xargs sed -i 's/want/to/'")
+    b.sh("git grep -l want | xargs sed -i.bak 's/want/to/'; rm *.bak")
         .succeeds();
-    c.sh("git grep -l return | xargs sed -i 's/return/yield/'")
+    c.sh("git grep -l return | xargs sed -i.bak 's/return/yield/'; rm *.bak")
         .succeeds();
     a.sh("tama restore").succeeds();
     b.read("code.py")
@@ -512,7 +514,10 @@ fn in_a_shared_file_a_correction_gives_way_and_an_unrelated_line_stays() {
 
 #[test]
 fn a_dropped_line_is_its_authors_whoever_puts_it_back_and_whoever_commits_first() {
-    for put_back in ["tama restore --session a", "sed -i '1a - a' log.md"] {
+    for put_back in [
+        "tama restore --session a",
+        "sed -i.bak '1a\\\n- a\n' log.md && rm log.md.bak",
+    ] {
         for (restorer, first) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
             let world = World::with(&[
                 ("log.md", "- old\n"),

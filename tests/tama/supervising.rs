@@ -91,12 +91,17 @@ fn on_a_terminal_the_diff_is_coloured_and_goes_through_gits_pager() {
         .edit("a.txt", "line 1\n", "A's\n")
         .succeeds();
     world.git("config core.pager 'sed s/^/paged:/'");
+    let in_terminal = if cfg!(target_os = "macos") {
+        "script -q /dev/null tama diff"
+    } else {
+        "script -qec 'tama diff' /dev/null"
+    };
     world
-        .sh("TERM=xterm script -qec 'tama diff' /dev/null")
+        .sh(&format!("TERM=xterm {in_terminal}"))
         .succeeds()
         .says("paged:\u{1b}[32m+A's");
     world
-        .sh("NO_COLOR=1 TERM=xterm script -qec 'tama diff' /dev/null")
+        .sh(&format!("NO_COLOR=1 TERM=xterm {in_terminal}"))
         .says("paged:+A's");
 }
 

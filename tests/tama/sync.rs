@@ -56,7 +56,7 @@ fn it_rebases_under_everyones_uncommitted_edits_and_keeps_who_made_what() {
     b.write("sub/b.txt", "B's\n").succeeds();
     world.write("a.txt", "the operator's\n");
     let untouched = || {
-        world.sh("ls -li --full-time a.txt sub new; git status -s; git stash list; git worktree list | wc -l").stdout
+        world.sh("perl -MTime::HiRes=stat -le 'print join q( ), $_, (stat)[1, 9] for @ARGV' a.txt sub/* new/*; git status -s; git stash list; git worktree list | wc -l").stdout
     };
     let before = untouched();
     b.sh("tama sync")

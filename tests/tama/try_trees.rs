@@ -30,8 +30,9 @@ fn no_second_tree_is_in_the_checkout_during_a_try_or_after_a_formatter() {
     ]);
     let a = world.session("a");
     a.write("a.js", "2\n").succeeds();
-    let during = a.sh("tama try -- find $PWD -name .git -prune -o -name a.js -printf '%P\\n'");
-    assert_eq!(during.succeeds().stdout, "a.js\n");
+    let during = a.sh("tama try -- find $PWD -name .git -prune -o -name a.js -print");
+    let only = format!("{}/a.js\n", world.repo.display());
+    assert_eq!(during.succeeds().stdout, only);
     a.sh("tama commit -m Two").succeeds().says("earned a point");
     assert_eq!(copies(&world, "a.js"), "./a.js\n");
 
@@ -93,7 +94,7 @@ fn private_files_keep_their_mode() {
     let world = World::with(&[("key", "k\n"), ("sub/later", "l\n")]);
     let a = world.session("a");
     let modes = || {
-        a.sh("tama try -- stat -c %a key sub/later new")
+        a.sh(r#"tama try -- perl -e 'printf "%o\n", (stat)[2] & 0777 for @ARGV' key sub/later new"#)
             .succeeds()
             .stdout
             .clone()
