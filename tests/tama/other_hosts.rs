@@ -82,13 +82,18 @@ fn copilots_command_passes_with_an_odd_path_and_without_the_binary() {
     let world = World::unprotected(A);
     let binary = world.install_copy("--agent claude");
     let settings: Value = serde_json::from_str(&world.read(".claude/settings.local.json")).unwrap();
-    let command = settings["hooks"]["PreToolUse"][0]["hooks"][0]["bash"]
-        .as_str()
-        .unwrap();
+    let command = |event: &str| {
+        settings["hooks"][event][0]["hooks"][0]["bash"]
+            .as_str()
+            .unwrap()
+    };
     let [[start, edit], ..] = payloads(&world);
-    send(&world, command, &start).succeeds().says(WARNING);
+    send(&world, command("SessionStart"), &start)
+        .succeeds()
+        .says(WARNING);
     std::fs::remove_file(binary).unwrap();
-    send(&world, command, &edit).succeeds();
+    send(&world, command("SessionStart"), &start).succeeds();
+    send(&world, command("PreToolUse"), &edit).succeeds();
 }
 
 #[test]

@@ -32,6 +32,8 @@ pub const REGISTRATION: Registration = Registration {
     oldest_version: Some([2, 1, 139]),
     plugin_files: &[],
     settings: Some(HookSettings {
+        // Copilot CLI runs these entries too, and prefers `bash` to `command`, which it would give to a
+        // shell unquoted. Only at a session's start has tama anything to tell it.
         entries: include_str!("../../../install/claude.json"),
         candidates: &[LOCAL_SETTINGS],
         in_every_worktree: false,

@@ -179,14 +179,9 @@ impl Agent {
         // so those events get status 1, which only warns.
         let run_or_refuse = self.hook_command(binary, 2);
         let run_or_warn = self.hook_command(binary, 1);
-        // Copilot CLI reads Claude Code's settings, and prefers `bash` to `command`. It would give the
-        // latter to a shell unquoted, and refuse every call if that fails.
-        let word = shell_word(binary.as_str());
-        let run_or_pass = format!("test -x {word} && exec {word}; exit 0");
-        let escaped_word = literal(&word);
+        let escaped_word = literal(&shell_word(binary.as_str()));
         template
             .replace("@TAMA_WORD@", &escaped_word[1..escaped_word.len() - 1])
-            .replace("\"@RUN_OR_PASS@\"", &literal(&run_or_pass))
             .replace("\"@RUN_OR_REFUSE@\"", &literal(&run_or_refuse))
             .replace("\"@RUN_OR_WARN@\"", &literal(&run_or_warn))
             .replace("\"@TAMA@\"", &literal(binary.as_str()))
