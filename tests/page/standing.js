@@ -26,7 +26,7 @@ export async function scoreAndWithdraw(page) {
   await page.keyboard.press("Enter");
   await sees(dialog, "3 commits, 2 newly scored");
   await sees(dialog, "uncovered");
-  await sees(dialog, "with Claude Code and Codex ticked");
+  await sees(dialog, "with Claude Code, Codex, Copilot CLI and pi ticked");
   assert.doesNotMatch(await dialog.innerText(), /--agent/);
   await page.keyboard.press("Escape");
 

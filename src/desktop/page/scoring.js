@@ -7,8 +7,11 @@ import { Failure, request } from "./request.js";
 
 /** @import { ScoredCommit } from "./request.js" */
 
-/** The agents whose transcripts are read only on request. */
-const AGENTS = { claude: "Claude Code", codex: "Codex" };
+/**
+ * The agent whose transcripts are always read, and those whose transcripts are read on request.
+ * @type {[name: string, label: string][]}
+ */
+const [ALWAYS_READ, ...AGENTS] = await (await fetch("agents.json")).json();
 
 /** @type {Record<NonNullable<ScoredCommit["result"]>, [import("./parts.js").Tone, string]>} */
 const RESULTS = { earned: ["good", "Earned"], lost: ["bad", "Lost"], withdrawn: ["plain", "Withdrawn"] };
@@ -24,8 +27,8 @@ export function askToScore(repository) {
   const transcripts = element(
     "fieldset",
     element("legend", "Transcripts to read"),
-    field("OMP", { ...box, checked: true, disabled: true }),
-    Object.entries(AGENTS).map(([value, label]) => field(label, { ...box, name: "agents", value })),
+    field(ALWAYS_READ[1], { ...box, checked: true, disabled: true }),
+    AGENTS.map(([value, label]) => field(label, { ...box, name: "agents", value })),
   );
   const body = [
     sentence("Finds the session that made each commit of ", code(repository), ", and scores it."),
@@ -60,9 +63,10 @@ function results(commits, agents) {
   const count = (/** @type {ScoredCommit["result"]} */ wanted) =>
     commits.filter(({ result }) => result === wanted).length;
   const recorded = commits.filter((commit) => commit.recorded).length;
-  const unread = Object.entries(AGENTS).filter(([agent]) => !agents.includes(agent));
+  const unread = AGENTS.filter(([agent]) => !agents.includes(agent));
   const isUncovered = commits.some(({ cause }) => cause?.startsWith("uncovered"));
-  const hint = `To cover more commits, score again with ${unread.map(([, label]) => label).join(" and ")} ticked.`;
+  const labels = new Intl.ListFormat("en-GB").format(unread.map(([, label]) => label));
+  const hint = `To cover more commits, score again with ${labels} ticked.`;
   return [
     sentence(`${counted(commits.length, "commit")}, ${recorded} newly scored`),
     details(`${count("earned")} earned`, `${count("lost")} lost`, `${count(null)} not scored`),
