@@ -12,7 +12,7 @@ fi
 scratch=$(cd "$(mktemp -d)" && pwd -P)
 trap 'rm -rf "$scratch"' EXIT
 # Nothing of the real home, and nothing of an agent that may be running this script.
-unset "${!GIT_@}" "${!XDG_@}" "${!TAMA_@}" "${!CLAUDE@}" "${!CODEX_@}" OMPCODE GEMINI_CLI OPENCODE
+unset "${!GIT_@}" "${!XDG_@}" "${!TAMA_@}" "${!CLAUDE@}" "${!CODEX_@}" "${!COPILOT_@}" "${!PI_@}" OMPCODE GEMINI_CLI OPENCODE
 export RUSTUP_HOME=${RUSTUP_HOME:-$HOME/.rustup}
 export HOME=$scratch PATH=${TAMA%/*}:$PATH
 mkdir -p "$scratch/sums/src"
