@@ -1,9 +1,11 @@
 //! Where a verb or a Git hook runs and who runs it, worked out once.
 
+use std::collections::BTreeSet;
+
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 use log::debug;
 
-use crate::attribution::CallUpdates;
+use crate::attribution::{self, CallUpdates};
 use crate::debug_log;
 use crate::env::Env;
 use crate::error::{Error, Result};
@@ -90,8 +92,22 @@ impl<'a> CommandContext<'a> {
         Ok(changed.or(existing).unwrap_or(first).clone())
     }
 
+    /// Either name of a rename that changes only case means both, since they are one file.
     pub fn resolve_paths(&self, typed: &[String]) -> Result<Vec<RepoPath>> {
-        typed.iter().map(|typed| self.resolve_path(typed)).collect()
+        let mut paths = Vec::new();
+        for typed in typed {
+            let path = self.resolve_path(typed)?;
+            let name = self.checkout.name_of(&path)?;
+            let mut spellings = BTreeSet::from([path, name.clone()]);
+            if self.checkout.name_rules()?.is_some() {
+                spellings.extend(
+                    self.checkout
+                        .other_spelling_in(self.checkout.head_tree()?, &name)?,
+                );
+            }
+            paths.extend(spellings);
+        }
+        Ok(paths)
     }
 
     fn possible_meanings(&self, typed: &str) -> Result<Vec<RepoPath>> {
@@ -108,10 +124,15 @@ impl<'a> CommandContext<'a> {
         {
             files.push(from_root);
         }
-        Ok(files
-            .iter()
-            .filter_map(|file| self.checkout.relative_path(file))
-            .collect())
+        let mut meanings = Vec::new();
+        for file in &files {
+            match self.checkout.relative_path_as_typed(file) {
+                // After `git mv README.md readme.md` on a Mac, the old name still has its own record.
+                Some(typed) if FileRecord::exists(&self.checkout, &typed) => meanings.push(typed),
+                _ => meanings.extend(self.checkout.relative_path(file)?),
+            }
+        }
+        Ok(meanings)
     }
 
     fn is_modified(&self, path: &RepoPath) -> Result<bool> {
@@ -182,14 +203,20 @@ impl<'a> CommandContext<'a> {
 
     /// Takes the lock, and records what the caller's open calls have written so far.
     pub fn begin(&self) -> Result<Transaction<'_>> {
-        self.call_updates()?
-            .begin(&self.checkout, self.caller.visibility())
+        let mut state = self
+            .call_updates()?
+            .begin(&self.checkout, self.caller.visibility())?;
+        attribution::follow_new_names(&mut state)?;
+        Ok(state)
     }
 
     /// Like [`Self::begin`], but takes no lock and writes nothing, so it works inside a sandbox.
     pub fn preview(&self) -> Result<Overlay<'_>> {
-        self.call_updates()?
-            .preview(&self.checkout, self.caller.visibility())
+        let mut state = self
+            .call_updates()?
+            .preview(&self.checkout, self.caller.visibility())?;
+        attribution::follow_new_names(&mut state)?;
+        Ok(state)
     }
 
     fn call_updates(&self) -> Result<CallUpdates> {

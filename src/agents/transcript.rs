@@ -9,7 +9,7 @@ use super::event::target;
 use super::history::contains;
 use super::{omp, unknown_tool};
 use crate::error::{Context, Result};
-use crate::git::resolve_links;
+use crate::git::{NameRules, is_same_file, resolve_links};
 use crate::model::Agent;
 use crate::shell::apply_patch;
 use crate::store::log::lines_backwards;
@@ -202,7 +202,13 @@ fn timestamp_of(line: &[u8]) -> Option<Timestamp> {
 fn writes_file(input: &Value, cwd: Option<&Utf8Path>, file: &Utf8Path) -> bool {
     paths_in(input).iter().any(|path| {
         let real = target(path, cwd).and_then(|path| resolve_links(&path));
-        real.is_ok_and(|real| real == file)
+        // Where case is ignored, `file` has Git's spelling and the call may have another.
+        let key = |path: &Utf8Path| NameRules::CASELESS.key(path.as_str());
+        real.is_ok_and(|real| {
+            real == file
+                || (key(&real) == key(file)
+                    && (is_same_file(&real, file) || !(real.exists() || file.exists())))
+        })
     })
 }
 

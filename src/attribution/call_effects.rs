@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::aftermath::Aftermath;
-use super::backup;
+use super::{backup, case_renames};
 use crate::error::Result;
 use crate::git::Checkout;
 use crate::model::{
-    Change, Commit, Oid, OpenCall, RepoPath, ShellEffect, ShellWatch, WriteEvidence,
+    Change, Commit, Evidence, Oid, OpenCall, RepoPath, ShellEffect, ShellWatch, WriteEvidence,
 };
 use crate::state::{Backup, Session, reviews};
 use crate::store;
@@ -18,6 +18,10 @@ const MAX_COMMITS_PER_CALL: usize = 200;
 #[derive(Debug, Default)]
 pub struct CallEffects {
     pub head: Option<Oid>,
+    /// The call's evidence for the files whose names it has changed only in case, under their new names.
+    pub renamed: Evidence,
+    /// What to tell the session of such a rename that could not be staged.
+    pub unstaged_rename: Option<String>,
     /// The files that anyone wrote or removed while the call ran.
     pub touched: BTreeSet<RepoPath>,
     /// The other files of its session that have changed, if the call writes files that it does not name.
@@ -37,7 +41,22 @@ pub struct CallEffects {
 }
 
 impl CallEffects {
-    pub fn find(checkout: &Checkout, call: &OpenCall) -> Result<Self> {
+    pub fn find(checkout: &Checkout, call: &OpenCall, has_ended: bool) -> Result<Self> {
+        let unstaged_rename = case_renames::stage(checkout, call, has_ended);
+        let renamed = case_renames::evidence_under_new_names(checkout, call)?;
+        let mut effects = if renamed == Evidence::default() {
+            Self::of_shell_call(checkout, call)?
+        } else {
+            let mut call = call.clone();
+            call.evidence.extend(&renamed);
+            Self::of_shell_call(checkout, &call)?
+        };
+        effects.renamed = renamed;
+        effects.unstaged_rename = unstaged_rename;
+        Ok(effects)
+    }
+
+    fn of_shell_call(checkout: &Checkout, call: &OpenCall) -> Result<Self> {
         let Some(watch) = &call.shell else {
             return Ok(Self::default());
         };
@@ -78,6 +97,7 @@ impl CallEffects {
 
     /// Gives the call the evidence that was only known afterwards.
     pub fn add_to(&self, call: &mut OpenCall) {
+        call.evidence.extend(&self.renamed);
         for path in &self.written_by_git {
             call.evidence.add(path.clone(), WriteEvidence::KnownTool);
         }

@@ -13,13 +13,15 @@ use crate::model::{
     StepKind, UnconfirmedStage, Version, WriteEvidence,
 };
 use crate::state::{Overlay, Snapshot};
-use crate::store;
 
 /// A program that changes more files than this has most likely filled a folder that should be ignored.
 const MAX_UNNAMED_FILES: usize = 2000;
 
 /// Returns whether a commit's hooks have any of the call's files stashed, so that it must be read again.
 pub fn record(state: &mut Overlay<'_>, call: &OpenCall, effects: &CallEffects) -> Result<bool> {
+    if let Some(notice) = &effects.unstaged_rename {
+        state.notify(&call.session, Notice::Text(notice.clone()))?;
+    }
     for change in &effects.uncommitted_by_reset {
         make_way(state, &change.path)?;
         record_reset(state, call, change)?;
@@ -175,7 +177,7 @@ fn keep_moved_files_unowned(
         if call.evidence.for_path(path) != Some(WriteEvidence::KnownTool) {
             continue;
         }
-        if store::stamp(&checkout.file(path)).is_some() {
+        if checkout.stamp(path).is_some() {
             present.push(*path);
         } else if let Some(journal) = &state.file(path)?.journal {
             if journal.head.is_none() && journal.sessions().next().is_none() {

@@ -64,7 +64,7 @@ impl CallUpdates {
             };
             let mut effects = match disposition {
                 CallDisposition::Discard => CallEffects::default(),
-                _ => CallEffects::find(checkout, &call)?,
+                _ => CallEffects::find(checkout, &call, disposition.ends_a_call_that_ran())?,
             };
             if disposition.ends_a_call_that_ran()
                 && (call.shell.is_some() || names_large_file(checkout, &call))

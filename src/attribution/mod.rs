@@ -12,6 +12,7 @@ mod backup;
 mod call_effects;
 mod call_writes;
 mod calls;
+mod case_renames;
 pub mod cuts;
 mod holder;
 mod lost_edits;
@@ -30,9 +31,12 @@ pub use after_edit_hooks::close_returned_edits;
 pub use aftermath::{drop_returned, drop_returned_files};
 pub use backup::{NewBackup, take_backup};
 pub use calls::{CallDisposition, CallUpdates, finish_calls, finish_calls_with_output};
+pub use case_renames::stage_renames_so_far;
 pub use holder::lease_to_sole_author;
 pub use lost_edits::{date_untold_wipes, is_in_newest_stash};
-pub use observe::{Observation, make_way, observe, observe_each, observe_modified};
+pub use observe::{
+    Observation, follow_new_names, make_way, observe, observe_each, observe_modified,
+};
 pub use owners::{has_made, line_owners, owners_of_dirty, separate};
 pub use reconcile::reconcile_records;
 pub use refused_calls::was_refused;

@@ -119,6 +119,7 @@ fn write_content(
     let FileVersions { checkout, path } = versions;
     let file = checkout.file_of_any_name(path);
     let (mode, source): (Mode, Box<dyn Read>) = match content {
+        FileContent::Removed if checkout.is_other_spelling(path)? => return Ok(()),
         FileContent::Removed => return store::remove(&checkout.file(path)),
         FileContent::Composed(entry, bytes) => (
             entry.mode,
@@ -137,10 +138,17 @@ fn write_content(
             }
         }
     };
+    if checkout.is_other_spelling(path)? && file.symlink_metadata().is_ok() {
+        return Err(Error::refused(format!(
+            "{path} is not written, since here that is the same file as {}. Move that away first",
+            checkout.name_of(path)?
+        )));
+    }
     store::writing(
         &checkout.file(path),
         replace(&file, mode, private_mode, source),
-    )
+    )?;
+    checkout.name_written_file(path)
 }
 
 fn save_current_version(state: &mut Transaction<'_>, path: &RepoPath) -> Result<Option<String>> {
@@ -173,7 +181,7 @@ pub fn require_replaceable(state: &mut Overlay<'_>, path: &RepoPath) -> Result<O
         }
         None if is_unreadable => false,
         // Either Git has the file, or there is none. An ignored file or a folder would be lost.
-        None => observation.working.is_some() || file.symlink_metadata().is_err(),
+        None => observation.working.is_some() || state.checkout().stamp(path).is_none(),
     };
     let is_behind_symlink = resolve_folders(&file)? != file;
     if !is_saved || is_behind_symlink {

@@ -105,6 +105,7 @@ impl SessionEdits {
                 edited.push(path);
             }
         }
+        edits.require_one_name_per_file(state.checkout())?;
         for named in within {
             if !named.as_str().is_empty() && !edited.iter().any(|path| path.is_within(named)) {
                 if edits
@@ -120,6 +121,21 @@ impl SessionEdits {
             }
         }
         Ok(edits)
+    }
+
+    /// Where case is ignored, a commit with only the new name of a renamed file would hold it twice.
+    fn require_one_name_per_file(&mut self, checkout: &Checkout) -> Result<()> {
+        for (path, content) in &self.files {
+            if *content != FileContent::Removed
+                && let Some(old) = checkout.other_spelling_in(self.head.tree, path)?
+                && checkout.entry(self.head.tree, &old)?.is_some()
+                && !self.files.contains(&(old.clone(), FileContent::Removed))
+            {
+                self.problems
+                    .push(commit_review::half_of_rename(&old, path));
+            }
+        }
+        Ok(())
     }
 
     /// Returns whether the session has any edits of the file. With a `share`, its other agents have some too.

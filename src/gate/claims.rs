@@ -62,8 +62,10 @@ impl Claims {
 /// Whether `typed` means `path` or a folder above it. A verb reads a path from its working folder, or
 /// else from the root.
 fn names(checkout: &Checkout, folder: &RepoPath, typed: &str, path: &RepoPath) -> bool {
-    let resolve =
-        |base: &Utf8Path| checkout.relative_path(&resolve_folders(&base.join(typed)).ok()?);
+    let resolve = |base: &Utf8Path| {
+        let real = resolve_folders(&base.join(typed)).ok()?;
+        checkout.relative_path(&real).ok()?
+    };
     let near = resolve(&checkout.file(folder));
     let exists = |near: &RepoPath| checkout.file(near).symlink_metadata().is_ok();
     match near {

@@ -83,16 +83,22 @@ impl Intents {
         else {
             return Ok(None);
         };
-        Ok(checkout
-            .relative_path(real)
-            .map(|path| (self.for_checkout(checkout), path)))
+        if checkout.relative_path_as_typed(real).is_none() {
+            return Ok(None);
+        }
+        // The intent's own checkout has its repository open already.
+        let intent = self.for_checkout(checkout);
+        Ok(intent
+            .checkout
+            .relative_path(real)?
+            .map(|path| (intent, path)))
     }
 
     pub fn for_checkout(&mut self, checkout: Checkout) -> &mut Intent {
         if let Some(index) = self
             .0
             .iter()
-            .position(|intent| intent.checkout.root == checkout.root)
+            .position(|intent| intent.checkout.is_root(&checkout.root))
         {
             return &mut self.0[index];
         }

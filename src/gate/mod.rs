@@ -4,6 +4,7 @@
 //! commands, and the edit lease. Every other event ends calls, or starts or ends a session.
 
 mod call_end;
+mod case_renames;
 mod claims;
 mod copy_first;
 mod guard;

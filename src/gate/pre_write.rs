@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 use jiff::{SignedDuration, Timestamp};
 use log::debug;
 
-use super::Gate;
 use super::intent::Intent;
 use super::unformatted::warn_of_unformatted;
+use super::{Gate, case_renames};
 use crate::agents::event::Call;
 use crate::agents::transcript;
 use crate::attribution::{self, CallUpdates, Observation};
@@ -45,6 +45,7 @@ impl Gate<'_> {
                 self.ended_by_next_call(checkout, call, open)
             })?;
             let mut state = ended.begin(checkout, PidVisibility::Host)?;
+            case_renames::find_renamed_targets(&mut state, intent)?;
             attribution::observe_modified(&mut state, &self.session, &unnamed)?;
             let targets = observe_named_files(&mut state, intent)?;
             if let Some((path, lease)) = self.find_held_by_another(&mut state, &targets, intent)? {
@@ -103,15 +104,15 @@ impl Gate<'_> {
                 return Ok(Some((path.clone(), lease)));
             }
         }
-        let mut in_removed_folders = Vec::new();
+        let mut also_written = case_renames::spellings_about_to_be_written(state, intent)?;
         for folder in &intent.removed_folders {
             for (path, lease) in state.stored_leases_within(folder)? {
                 if lease.session != self.session {
-                    in_removed_folders.push(path.clone());
+                    also_written.push(path.clone());
                 }
             }
         }
-        for path in in_removed_folders {
+        for path in also_written {
             if let Some(lease) = leases::current_lease(state, &path, Some(&self.session))?
                 && self.is_in_the_way(state, intent, &path, &lease)?
             {

@@ -63,7 +63,7 @@ impl Gate<'_> {
     }
 
     fn is_registered_in(&self, root: &Utf8Path) -> bool {
-        self.checkouts.iter().any(|checkout| checkout.root == root)
+        self.checkouts.iter().any(|checkout| checkout.is_root(root))
     }
 
     /// Makes the session known in `checkout`. If its record is up to date, nothing is locked or written.
@@ -96,7 +96,7 @@ impl Gate<'_> {
         for other in self
             .checkouts
             .iter()
-            .filter(|other| other.root != checkout.root)
+            .filter(|other| !other.is_root(&checkout.root))
         {
             let mut state = Transaction::begin(other, PidVisibility::Host)?;
             state.update_session(&self.session, |session| {

@@ -2,8 +2,8 @@
 
 use camino::Utf8Path;
 
-use super::guard;
 use super::intent::{GitCommand, Intent, Intents};
+use super::{case_renames, guard};
 use crate::error::Result;
 use crate::git::{Checkout, IN_MEMORY_LIMIT, Untracked, resolve_folders, resolve_links};
 use crate::model::{
@@ -20,6 +20,7 @@ pub fn from_plan(plan: &Plan, homes: &[Checkout]) -> Result<Intents> {
     for action in &plan.actions {
         add_action(&mut intents, action, homes)?;
     }
+    case_renames::note_in_intents(plan, &mut intents)?;
     for intent in intents.iter_mut() {
         let start = intent.checkout.head_position()?;
         intent.watch().head = start.as_ref().map(|start| start.commit);
@@ -189,7 +190,7 @@ fn add_submodule_pointer(intents: &mut Intents, directory: &Utf8Path) -> Result<
         && let Some(parent) = inner.root.parent()
         && let Some(outer) = Checkout::containing_resolved(parent)?
         && outer.is_protected()
-        && let Some(path) = outer.relative_path(&inner.root)
+        && let Some(path) = outer.relative_path(&inner.root)?
         && outer.entry(outer.head_tree()?, &path)?.is_some()
     {
         intents
@@ -241,7 +242,10 @@ fn add_git_evidence(
     session: &SessionId,
     GitCommand { directory, op }: &GitCommand,
 ) -> Result<()> {
-    let folder = intent.checkout.relative_path(directory).unwrap_or_default();
+    let folder = intent
+        .checkout
+        .relative_path(directory)?
+        .unwrap_or_default();
     match op {
         GitOp::Unstash { stash } => add_unstash_evidence(intent, session, stash)?,
         GitOp::Discard { pathspecs } if !pathspecs.is_empty() => {
@@ -249,7 +253,7 @@ fn add_git_evidence(
                 .watch()
                 .incoming
                 .push(Incoming::Paths(folder, pathspecs.clone()));
-            for path in literal_paths(&intent.checkout, directory, pathspecs) {
+            for path in literal_paths(&intent.checkout, directory, pathspecs)? {
                 if !intent.checkout.file(&path).is_dir() {
                     intent.evidence.add(path, WriteEvidence::Named);
                 }
@@ -280,9 +284,9 @@ fn add_git_evidence(
                 intent.add_effect(ShellEffect::Resets);
             }
         }
-        GitOp::Add { pathspecs, .. } => add_named_to_git(intent, directory, pathspecs),
+        GitOp::Add { pathspecs, .. } => add_named_to_git(intent, directory, pathspecs)?,
         GitOp::Commit { pathspecs, .. } => {
-            add_named_to_git(intent, directory, pathspecs);
+            add_named_to_git(intent, directory, pathspecs)?;
             intent.add_effect(ShellEffect::Commits);
         }
         _ => {}
@@ -290,9 +294,10 @@ fn add_git_evidence(
     Ok(())
 }
 
-fn add_named_to_git(intent: &mut Intent, directory: &Utf8Path, pathspecs: &[String]) {
-    let paths = literal_paths(&intent.checkout, directory, pathspecs);
+fn add_named_to_git(intent: &mut Intent, directory: &Utf8Path, pathspecs: &[String]) -> Result<()> {
+    let paths = literal_paths(&intent.checkout, directory, pathspecs)?;
     intent.watch().named_to_git.extend(paths);
+    Ok(())
 }
 
 /// The paths that `pathspecs` are if none is a pattern.
@@ -300,12 +305,14 @@ pub fn literal_paths(
     checkout: &Checkout,
     directory: &Utf8Path,
     pathspecs: &[String],
-) -> Vec<RepoPath> {
-    pathspecs
-        .iter()
-        .filter_map(|pathspec| resolve_folders(&directory.join(pathspec)).ok())
-        .filter_map(|file| checkout.relative_path(&file))
-        .collect()
+) -> Result<Vec<RepoPath>> {
+    let mut paths = Vec::new();
+    for pathspec in pathspecs {
+        if let Ok(file) = resolve_folders(&directory.join(pathspec)) {
+            paths.extend(checkout.relative_path(&file)?);
+        }
+    }
+    Ok(paths)
 }
 
 /// Applying a stash writes only what the session itself had written. The rest returns as it would if the

@@ -95,12 +95,15 @@ impl Checkout {
                 return Ok(vec![to_scan(&folder, None)]);
             }
             found.folders.insert(id);
-            let written = ignored.filter(&folder, &scan.changed_files, IndexMode::FILE)?;
-            found.files.extend(written);
+            for written in ignored.filter(&folder, &scan.changed_files, IndexMode::FILE)? {
+                found.files.insert(self.name_of(&written)?);
+            }
             if let Some(on_disk) = &scan.all_names {
+                let in_tree = self.other_spelling_in(tree, &folder)?;
+                let in_tree = in_tree.as_ref().unwrap_or(&folder);
                 found
                     .files
-                    .extend(self.removed_files(tree, &folder, on_disk)?);
+                    .extend(self.removed_files(tree, in_tree, on_disk)?);
             }
             let subfolders = ignored.filter(&folder, &scan.subfolders, IndexMode::DIR)?;
             Ok(subfolders
@@ -138,6 +141,10 @@ impl Checkout {
             } else {
                 removed.push(path);
             }
+        }
+        // The disk may only spell a name differently.
+        if self.name_rules()?.is_some() {
+            removed.retain(|path| self.stamp(path).is_none());
         }
         // Files outside a sparse checkout are missing too, and only Git knows which those are.
         if !removed.is_empty() && self.config_bool("core.sparseCheckout")? == Some(true) {

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use camino::{Utf8Path, Utf8PathBuf};
 use gix::discover::path::{from_gitdir_file, from_plain_file};
 
+use super::names::NameCache;
 use super::{Git, resolve_links};
 use crate::env::Env;
 use crate::env::utf8;
@@ -27,6 +28,7 @@ pub struct Checkout {
     object_dir: Option<Utf8PathBuf>,
     /// Opened on first use: it reads Git's configuration, which most hook calls never need.
     repository: OnceCell<gix::Repository>,
+    pub(super) names: NameCache,
 }
 
 impl Checkout {
@@ -109,6 +111,7 @@ impl Checkout {
             common_dir,
             object_dir: None,
             repository: OnceCell::new(),
+            names: NameCache::default(),
         })
     }
 
@@ -143,14 +146,24 @@ impl Checkout {
         )))
     }
 
-    /// The path of `real` relative to the root; `None` if it is outside the checkout or inside `.git`.
-    /// The folders of `real` must be free of symlinks.
-    pub fn relative_path(&self, real: &Utf8Path) -> Option<RepoPath> {
-        let relative = real.strip_prefix(&self.root).ok()?;
-        if relative.iter().any(|name| name == ".git") {
-            return None;
-        }
-        Some(RepoPath::new(relative.as_str()))
+    /// Git's name for the file at `real`; `None` if it is outside the checkout or inside `.git`. The
+    /// folders of `real` must be free of symlinks.
+    pub fn relative_path(&self, real: &Utf8Path) -> Result<Option<RepoPath>> {
+        let Some(typed) = self.relative_path_as_typed(real) else {
+            return Ok(None);
+        };
+        Ok(Some(self.name_of(&typed)?).filter(|name| !is_in_git_dir(name.as_path())))
+    }
+
+    /// Like [`Self::relative_path`], but keeps the spelling of `real`.
+    pub fn relative_path_as_typed(&self, real: &Utf8Path) -> Option<RepoPath> {
+        let root = if real.starts_with(&self.root) {
+            &self.root
+        } else {
+            real.ancestors().find(|folder| self.is_root(folder))?
+        };
+        let relative = real.strip_prefix(root).ok()?;
+        (!is_in_git_dir(relative)).then(|| RepoPath::new(relative.as_str()))
     }
 
     /// The absolute path of the working file at `path`.
@@ -246,4 +259,8 @@ impl Checkout {
             .try_integer(key)
             .cannot("read the setting", key)
     }
+}
+
+fn is_in_git_dir(relative: &Utf8Path) -> bool {
+    relative.iter().any(|name| name == ".git")
 }

@@ -170,6 +170,25 @@ impl Checkout {
         Some(self.git(arguments))
     }
 
+    /// Moves each entry of the shared index from the first path to the second, with its flags.
+    pub(super) fn rename_in_index(&self, renames: &[(RepoPath, RepoPath)]) -> Result<()> {
+        if renames.is_empty() {
+            return Ok(());
+        }
+        let old_paths: Vec<&RepoPath> = renames.iter().map(|(old, _)| old).collect();
+        let old_entries = self.index_entries(&old_paths)?;
+        let mut flags = IndexEntries::new();
+        let mut entries = Vec::new();
+        for (old, new) in renames {
+            if let Some(staged) = old_entries.get(old) {
+                entries.push((old.clone(), None));
+                entries.push((new.clone(), Some(staged.entry)));
+                flags.insert(new.clone(), *staged);
+            }
+        }
+        self.stage_over(&flags, &entries)
+    }
+
     fn update_index(&self, options: &[&str], input: String) -> Result<()> {
         let command = self.git(["update-index"].iter().chain(options));
         self.run_retrying_index_lock(&command.stdin(input))

@@ -3,6 +3,7 @@
 //! What a hook needs on every call (refs, trees, blobs, attributes, filters) is read through
 //! gix, in process. What must behave exactly like the user's Git is done by running that Git.
 
+mod case_renames;
 mod changed_files;
 mod checkout;
 mod clean;
@@ -19,6 +20,7 @@ mod linked_worktrees;
 mod local_attributes;
 mod local_config;
 mod move_head;
+mod names;
 
 mod objects;
 mod operations;
@@ -43,6 +45,7 @@ pub use command_line::GitCommandLine;
 pub use commit_command::{CommitMessage, CommitOutput, GitCommit};
 pub use committing::{CommitOrigin, committing_process};
 pub use hook_config::HooksPath;
+pub use names::{NameRules, is_same_file};
 pub use rebase::{Conflict, Rebase};
 pub use replay::MergedTree;
 pub use status::{Dirty, DirtyState, Pathspecs, Untracked};

@@ -59,7 +59,17 @@ impl Checkout {
 
     /// Runs `git status`.
     pub fn scan(&self, within: Pathspecs<'_>, untracked: Untracked) -> Result<Vec<Dirty>> {
-        parse_status(&status_command(within, untracked).bytes()?)
+        self.with_gits_names(parse_status(&status_command(within, untracked).bytes()?)?)
+    }
+
+    /// `git status` spells an untracked file's folders as the disk does, and `git add` as the index does.
+    fn with_gits_names(&self, mut dirty: Vec<Dirty>) -> Result<Vec<Dirty>> {
+        for file in &mut dirty {
+            if file.state == DirtyState::Untracked {
+                file.path = self.name_of(&file.path)?;
+            }
+        }
+        Ok(dirty)
     }
 
     /// The paths that `git status` lists at or below any of `paths`, untracked ones included.

@@ -66,8 +66,7 @@ impl Checkout {
         head: Option<Entry>,
         likely: Option<Entry>,
     ) -> Result<Option<WorkingFile>> {
-        let file = self.file_of_any_name(path);
-        let Some(metadata) = file.symlink_metadata().or_absent().cannot("read", path)? else {
+        let Some(metadata) = self.file_status(path)? else {
             return Ok(None);
         };
         if metadata.is_file() {

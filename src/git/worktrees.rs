@@ -15,7 +15,7 @@ impl Checkout {
         for root in self.listed_worktree_roots()? {
             if let Some(worktree) = Self::rooted_at(&root)?
                 && worktree.common_dir == self.common_dir
-                && !worktrees.iter().any(|known| known.root == worktree.root)
+                && !worktrees.iter().any(|known| known.is_root(&worktree.root))
             {
                 worktrees.push(worktree);
             }

@@ -166,6 +166,12 @@ pub fn separated_file_does_not_parse(path: &RepoPath) -> String {
     )
 }
 
+pub fn half_of_rename(old: &RepoPath, new: &RepoPath) -> String {
+    format!(
+        "{new}: the commit would hold one file twice, since the removal of {old} is not this session's. See whose it is with: tama status"
+    )
+}
+
 pub fn edits_wiped(path: &RepoPath) -> String {
     format!(
         "something has wiped this session's edits. Bring them back with: {}\n    Or do without them with: {}",

@@ -1,6 +1,7 @@
 //! What a session is told without being refused.
 
 use super::commands;
+use crate::error::Error;
 use crate::model::{Agent, Commit, Notice, NoticeKind, RepoPath, SessionId};
 use crate::text::listed;
 
@@ -28,6 +29,17 @@ pub fn unformatted_at_head(paths: &[&RepoPath]) -> String {
          block this session. There is no need to reformat by hand: tama puts that in a separate commit when you commit \
          with: tama commit -m MESSAGE",
         listed(paths, 10)
+    )
+}
+
+pub const RENAME_UNSTAGED: &str = "this session's rename, which changed only case, has been unstaged. On this disk Git \
+     then sees no rename, so the edits are under the old name again. To rename after all, repeat it with `git mv`.";
+
+pub fn rename_not_staged(old: &RepoPath, new: &RepoPath, error: &Error) -> String {
+    format!(
+        "Git does not see that {old} is now {new}, and tama could not stage that: {error}\nStage it with: (cd \"$(git rev-parse --show-toplevel)\" && git mv -- {} renaming.tmp && git mv -- renaming.tmp {})",
+        old.word(),
+        new.word()
     )
 }
 

@@ -119,6 +119,9 @@ pub struct ShellWatch {
     /// What the call wrote while a commit's hooks had the files stashed. The hooks may roll it back.
     #[serde(default)]
     pub written_while_stashed: BTreeMap<RepoPath, Version>,
+    /// The new spellings of the files and folders whose names the call may change only in case.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub case_renames: BTreeSet<RepoPath>,
     /// The unknown programs that the call runs, for messages.
     #[serde(default)]
     pub programs: Vec<String>,

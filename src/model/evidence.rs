@@ -71,6 +71,17 @@ impl Evidence {
         *known = evidence.max(*known);
     }
 
+    pub fn extend(&mut self, more: &Evidence) {
+        for (path, evidence) in &more.files {
+            self.add(path.clone(), *evidence);
+        }
+        for scope in &more.scopes {
+            if !self.scopes.contains(scope) {
+                self.scopes.push(scope.clone());
+            }
+        }
+    }
+
     /// The strongest evidence that the call writes `path`.
     pub fn for_path(&self, path: &RepoPath) -> Option<WriteEvidence> {
         let mut strongest = self.files.get(path).copied();

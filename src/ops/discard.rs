@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::git::Checkout;
 use crate::lines::{self, FileContent, LineHistory};
 use crate::messages::{self, commands, operator};
-use crate::model::{Author, Journal, Notice, RepoPath, SessionId, Worker};
+use crate::model::{Author, Entry, Journal, Notice, RepoPath, SessionId, Worker};
 use crate::state::{Overlay, Transaction};
 use crate::text::listed;
 
@@ -54,10 +54,14 @@ pub fn run(env: &Env, session: Option<&str>, paths: &[String]) -> Result<Discard
     }
     let undo = commands::restore_all_for(&session, &all);
 
-    unstage(&mut state, &session, &paths)?;
+    let unstaged = index_without_edits(&mut state, &session, &paths)?;
+    // Removals go first, because a file that comes back may need the name.
+    plans.sort_by_key(|plan| !matches!(plan.rewrite, Some((FileContent::Removed, _))));
     for plan in plans {
         plan.apply(&mut state, &session)?;
     }
+    // Where case is ignored, the index gives the files their names, so it changes last.
+    context.checkout.stage(&unstaged)?;
     for path in &dismissed {
         state.update_file(path, |record| record.dismiss_wipe(&session))?;
     }
@@ -129,8 +133,12 @@ fn require_own_share(
     Ok(())
 }
 
-/// Takes the session's own versions out of the index, where the next commit would find them.
-fn unstage(state: &mut Overlay<'_>, session: &SessionId, paths: &[RepoPath]) -> Result<()> {
+/// The entries that take the session's own versions out of the index, where the next commit would find them.
+fn index_without_edits(
+    state: &mut Overlay<'_>,
+    session: &SessionId,
+    paths: &[RepoPath],
+) -> Result<Vec<(RepoPath, Option<Entry>)>> {
     let checkout = state.checkout();
     let mut entries = Vec::new();
     for change in checkout.staged(&checkout.shared_index(), state.head()?.tree)? {
@@ -141,7 +149,7 @@ fn unstage(state: &mut Overlay<'_>, session: &SessionId, paths: &[RepoPath]) -> 
             }
         }
     }
-    checkout.stage(&entries)
+    Ok(entries)
 }
 
 struct DiscardPlan {

@@ -8,6 +8,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use log::debug;
 
 use super::before_verb;
+use crate::attribution;
 use crate::branches;
 use crate::commit::in_progress::{self, StartingCommit};
 use crate::commit::{
@@ -251,7 +252,8 @@ impl<'a> HookRun<'a> {
         let CommandContext {
             checkout, caller, ..
         } = self.context;
-        if caller.id().is_some() {
+        if let Some(session) = caller.id() {
+            attribution::stage_renames_so_far(checkout, session)?;
             format_prefetch::start(checkout);
         }
         in_progress::recover_killed(checkout, caller.visibility())?;

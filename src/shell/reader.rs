@@ -44,6 +44,8 @@ pub struct Reader {
     pub functions: HashMap<String, String>,
     /// Folders that earlier parts of the command create. They are not on disk yet.
     pub created_folders: HashSet<Utf8PathBuf>,
+    /// Folders that earlier parts of the command move away. They are still on disk.
+    pub moved_folders: Vec<Utf8PathBuf>,
     /// The outermost folders that `mkdir` makes. The command's programs write whatever appears in them.
     pub new_folders: BTreeSet<Utf8PathBuf>,
     /// The text that earlier parts of the command write to files. It is not on disk yet.
@@ -82,6 +84,7 @@ impl Reader {
             word_parts: Vec::new(),
             functions: HashMap::new(),
             created_folders: HashSet::new(),
+            moved_folders: Vec::new(),
             new_folders: BTreeSet::new(),
             written_files: HashMap::new(),
             parser: None,

@@ -148,7 +148,7 @@ impl Session {
     /// Whether `path` is one of its files, and someone has written it since tama last read it.
     pub fn has_modified(&self, checkout: &Checkout, path: &RepoPath) -> Result<bool> {
         let seen = self.pages.get(checkout, &self.files, path)?;
-        Ok(seen.is_some_and(|seen| *seen != store::stamp(&checkout.file(path))))
+        Ok(seen.is_some_and(|seen| *seen != stamp_now(checkout, path, *seen)))
     }
 
     /// Those of its files that someone has written since tama last read them.
@@ -286,12 +286,20 @@ fn changed_files(
 ) -> Vec<RepoPath> {
     let mut changed = Vec::new();
     for (path, seen) in files {
-        let now = store::stamp(&checkout.file(path));
+        let now = stamp_now(checkout, path, *seen);
         if now != *seen && counts(*seen, now) {
             changed.push(path.clone());
         }
     }
     changed
+}
+
+/// Checking a name's spelling opens the repository, so that is done only where a file seems to be back.
+fn stamp_now(checkout: &Checkout, path: &RepoPath, seen: Option<FileStamp>) -> Option<FileStamp> {
+    match seen {
+        Some(_) => store::stamp(&checkout.file(path)),
+        None => checkout.stamp(path),
+    }
 }
 
 /// Whether another process holds an exclusive lock on `file`.

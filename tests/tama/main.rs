@@ -37,6 +37,7 @@ mod leases;
 mod like_git_commit;
 mod load;
 mod look_afterwards;
+mod mac_names;
 mod manual;
 mod many_files;
 mod merges;

@@ -9,7 +9,6 @@ use crate::error::Result;
 use crate::git::Checkout;
 use crate::model::{Author, Entry, Journal, Mode, OpenCall, RepoPath, Step, StepKind, Version};
 use crate::state::{Backup, FileCopy, Snapshot};
-use crate::store;
 
 /// Corrects the list of files that a call with scopes may have `touched`. `git status` also lists the
 /// files that it left alone, and nothing but the backup lists an untracked file that it removed.
@@ -27,7 +26,7 @@ pub fn correct_touched(
         .keys()
         .any(|folder| !checkout.file(folder).exists());
     touched.retain(|path| {
-        let stamp = store::stamp(&checkout.file(path));
+        let stamp = checkout.stamp(path);
         let is_old = stamp.is_some_and(|stamp| stamp.changed() < backup.taken);
         match before.files.get(path) {
             Some(file) => file.stamp != stamp || (stamp.is_some() && !is_old),
@@ -36,10 +35,7 @@ pub fn correct_touched(
         }
     });
     for (path, file) in &before.files {
-        if file.stamp.is_some()
-            && call.may_write(path)
-            && store::stamp(&checkout.file(path)).is_none()
-        {
+        if file.stamp.is_some() && call.may_write(path) && checkout.stamp(path).is_none() {
             touched.insert(path.clone());
         }
     }

@@ -6,6 +6,7 @@ mod change;
 mod facts;
 mod finish;
 mod in_bulk;
+mod new_names;
 
 use jiff::Timestamp;
 use log::debug;
@@ -16,8 +17,8 @@ use crate::git::WorkingFile;
 use crate::lines;
 use crate::model::{Author, Entry, FileStamp, Journal, OpenCall, RepoPath, SessionId, Version};
 use crate::state::{FileRecord, Overlay};
-use crate::store;
 pub use in_bulk::{make_way, observe_each};
+pub use new_names::follow_new_names;
 
 /// A file as [`observe`] found it.
 #[derive(Debug, Clone, Copy)]
@@ -53,6 +54,9 @@ pub(super) fn observe_with(
     path: &RepoPath,
     writer: Writer<'_>,
 ) -> Result<Observation> {
+    if !matches!(writer, Writer::Known(_)) {
+        new_names::follow(state, path)?;
+    }
     let head = state.head_entry(path)?;
     let mut record = FileRecord::clone(&*state.file(path)?);
     let working = read_working_state(state, &record, head)?;
@@ -128,7 +132,7 @@ fn read_working_state(
 ) -> Result<WorkingState> {
     let path = &record.path;
     let checkout = state.checkout();
-    let stamp = store::stamp(&checkout.file(path));
+    let stamp = checkout.stamp(path);
     let recorded = record.journal.as_ref().map_or(head, Journal::last);
     let unchanged = WorkingState {
         stamp,

@@ -80,7 +80,7 @@ fn check_command(
         claims: &intent.claims,
         named: match &command.op {
             GitOp::Discard { pathspecs } | GitOp::Clean { pathspecs, .. } => {
-                literal_paths(&intent.checkout, &command.directory, pathspecs)
+                literal_paths(&intent.checkout, &command.directory, pathspecs)?
             }
             _ => Vec::new(),
         },

@@ -93,6 +93,8 @@ impl Guard<'_> {
             [only] => only.root.clone(),
             _ => resolve_links(&self.directory.join(name))?,
         };
-        Ok(worktrees.into_iter().find(|worktree| worktree.root == root))
+        Ok(worktrees
+            .into_iter()
+            .find(|worktree| worktree.is_root(&root)))
     }
 }

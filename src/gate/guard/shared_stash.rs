@@ -18,7 +18,7 @@ impl Guard<'_> {
     /// else they would lose their authors.
     pub(super) fn check_unstash(&self, stash: &str) -> Result<()> {
         let mut elsewhere = self.checkout.worktrees()?;
-        elsewhere.retain(|worktree| worktree.root != self.checkout.root);
+        elsewhere.retain(|worktree| !self.checkout.is_root(&worktree.root));
         if elsewhere.is_empty() {
             return Ok(());
         }

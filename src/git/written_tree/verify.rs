@@ -15,9 +15,9 @@ use jiff::Timestamp;
 use rustix::io::Errno;
 
 use crate::error::{Absent, Context, Result};
-use crate::git::Checkout;
 use crate::git::ctime_walk::{self, FolderScan, FolderToScan};
-use crate::model::{Entry, Mode, Oid};
+use crate::git::{Checkout, is_same_file};
+use crate::model::{Entry, Mode, Oid, RepoPath};
 
 /// Paths are relative to the root of the tree.
 #[derive(Default)]
@@ -49,7 +49,17 @@ pub fn differences(
         since: verified_at,
     };
     ctime_walk::walk(root, vec![top], |folder, scan| verifier.visit(folder, scan))?;
-    Ok(verifier.differences)
+    let mut differences = verifier.differences;
+    // Where case is ignored, a tree with both `src/a` and `Src/b` has one folder on disk.
+    let mut extra_paths = Vec::new();
+    for path in differences.extra_paths {
+        let in_tree = checkout.other_spelling_in(tree, &RepoPath::new(&path))?;
+        if !in_tree.is_some_and(|other| is_same_file(root.join(other.as_str()), root.join(&path))) {
+            extra_paths.push(path);
+        }
+    }
+    differences.extra_paths = extra_paths;
+    Ok(differences)
 }
 
 struct TreeVerifier<'a> {
@@ -142,11 +152,13 @@ fn is_safe_folder_name(name: &OsStr) -> bool {
 
 /// Makes `path`, whose scan failed with `error`, an empty folder, and returns the scan of that.
 fn create_missing_folder(path: &Path, error: Errno) -> Result<FolderScan> {
-    if is_real_folder(path) {
+    if !is_real_folder(path) {
+        remove_path(path)?;
+        fs::create_dir(path).cannot("create", path.display())?;
+    } else if error != Errno::NOENT {
+        // A folder that was missing a moment ago has just been made, under another spelling.
         return Err(error).cannot("read", path.display());
     }
-    remove_path(path)?;
-    fs::create_dir(path).cannot("create", path.display())?;
     Ok(FolderScan {
         all_names: Some(BTreeSet::new()),
         ..FolderScan::default()

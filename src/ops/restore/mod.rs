@@ -181,7 +181,14 @@ fn restore_lost_edits(
 ) -> Result<Vec<Restored>> {
     let state = context.begin()?;
     let mut paths = state.paths_of(session)?;
-    paths.retain(|path| path.is_meant_by(within));
+    // Both names of a rename that changed only case come back together.
+    let rules = context.checkout.name_rules()?;
+    let is_named = |path: &RepoPath| {
+        within.iter().any(|named| {
+            rules.is_some_and(|rules| rules.key(named.as_str()) == rules.key(path.as_str()))
+        })
+    };
+    paths.retain(|path| path.is_meant_by(within) || is_named(path));
     let mut state = commit::identify_formatter_steps(context, state, &paths)?;
     let mut plans = Vec::new();
     for path in paths {
@@ -200,6 +207,8 @@ fn restore_lost_edits(
     for plan in &plans {
         leases::require_available(&mut state, &plan.path, session)?;
     }
+    // Removals go first, because a file that comes back may need the name.
+    plans.sort_by_key(|plan| !plan.removes_file());
     let mut restored = Vec::new();
     for plan in plans {
         restored.push(apply(&mut state, &modes, &context.caller, session, plan)?);

@@ -30,6 +30,10 @@ pub struct WholeFile {
 }
 
 impl RestorePlan {
+    pub fn removes_file(&self) -> bool {
+        matches!(&self.writes, Writes::Whole(file) if file.content == FileContent::Removed)
+    }
+
     /// `None` if nothing of the session's is missing from the file.
     pub fn for_file(
         state: &mut Overlay<'_>,

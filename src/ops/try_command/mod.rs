@@ -71,7 +71,7 @@ pub fn run(env: &Env, tried: Tried<'_>, command: &[String]) -> Result<u8> {
     restore_with_packages(&written, relocation)?;
     let variables = variables_in_tree(env, &folder, relocation)?;
     let subfolder = checkout
-        .relative_path(&resolve_links(env.cwd()?)?)
+        .relative_path(&resolve_links(env.cwd()?)?)?
         .unwrap_or_default();
     let program = relocation.if_present(program);
     run_in_tree(written.root(), &subfolder, &program, arguments, &variables)

@@ -1,5 +1,6 @@
 //! `cp`, `mv`, `ln` and `install`, which name their destination in the same ways.
 
+use crate::git::is_same_file;
 use crate::shell::options::Options;
 use crate::shell::paths::last_component;
 use crate::shell::reader::Reader;
@@ -40,7 +41,20 @@ impl Reader {
         // `mv folder new/` renames the folder, while `mv file new/` can only mean "into".
         let puts_file_in_folder =
             destination.ends_with('/') && sources.iter().any(|source| !self.is_folder(source));
-        sources.len() > 1 || puts_file_in_folder || self.is_folder(destination)
+        sources.len() > 1
+            || puts_file_in_folder
+            || (self.is_folder(destination) && !self.is_vacated(destination, sources))
+    }
+
+    /// Whether the folder now at `destination` is one of `sources`, as in a Mac's `mv src Src`, or will
+    /// have been moved away.
+    fn is_vacated(&self, destination: &str, sources: &[&str]) -> bool {
+        let Some(folder) = self.resolve_path(destination) else {
+            return false;
+        };
+        let sources = sources.iter().filter_map(|word| self.resolve_path(word));
+        let mut leaving = sources.chain(self.moved_folders.iter().cloned());
+        !self.created_folders.contains(&folder) && leaving.any(|gone| is_same_file(&gone, &folder))
     }
 
     /// Copying a folder onto another one writes only the names that the source has.
@@ -62,6 +76,8 @@ impl Reader {
             && let Some(folder) = self.resolve_path(target)
         {
             self.created_folders.insert(folder);
+            self.spend(self.moved_folders.len());
+            self.moved_folders.extend(self.resolve_path(source));
         }
         self.add_on_file(target, Action::Replaces);
     }
