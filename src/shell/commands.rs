@@ -99,6 +99,7 @@ impl Reader {
     /// for the globs of a program that writes nothing.
     fn expand_command(&mut self, words: &[&str]) -> Vec<String> {
         let globs = match words.first() {
+            Some(&"noglob") => Globs::Keep,
             Some(program) if programs::is_read_only(program) => Globs::Keep,
             _ => Globs::Expand,
         };

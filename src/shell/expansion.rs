@@ -1,8 +1,9 @@
 //! Expands a word of a skeleton in the shell's order: braces, `~`, parameters and command
 //! substitutions, field splitting, globs.
 
+use super::globs::Qualifiers;
 use super::lexer::{WordPart, placeholder_index};
-use super::paths::WILDCARDS;
+use super::paths::{WILDCARDS, last_component};
 use super::reader::{POSITIONAL, Reader};
 use super::{UNKNOWN, is_known};
 
@@ -26,6 +27,7 @@ struct Field {
     pattern: String,
     has_wildcard: bool,
     has_quotes: bool,
+    qualifiers: Qualifiers,
 }
 
 impl Field {
@@ -63,8 +65,8 @@ impl Reader {
         for word in self.expand_braces(word) {
             for field in self.fields(&word, FieldSplitting::On) {
                 if globs == Globs::Expand && field.has_wildcard && is_known(&field.text) {
-                    let matches = self.glob(&field.pattern);
-                    if !matches.is_empty() {
+                    let matches = self.glob(&field.pattern, field.qualifiers);
+                    if !matches.is_empty() || field.qualifiers.may_match_nothing {
                         arguments.extend(matches);
                         continue;
                     }
@@ -96,8 +98,16 @@ impl Reader {
                 field.push(character.encode_utf8(&mut [0; 4]), false);
                 continue;
             };
+            if let WordPart::GlobQualifiers(letters) = &part {
+                field.qualifiers = Qualifiers::parse(letters);
+                field.has_wildcard = true;
+                continue;
+            }
             let (values, quoted) = self.expand_part(part);
-            let splits = splitting == FieldSplitting::On && !quoted;
+            // zsh does not split `$file`, and whoever puts a file's name there means that file.
+            let names_one_file =
+                || matches!(&values[..], [value] if value.contains(' ') && self.exists(value));
+            let splits = splitting == FieldSplitting::On && !quoted && !names_one_file();
             let is_separator = |c: char| splits && c.is_ascii_whitespace();
             let texts = values.iter().flat_map(|value| value.split(is_separator));
             for (index, text) in texts.enumerate() {
@@ -137,6 +147,7 @@ impl Reader {
     fn expand_part(&mut self, part: WordPart) -> (Vec<String>, bool) {
         match part {
             WordPart::Literal(text) => (vec![text], true),
+            WordPart::GlobQualifiers(_) => (Vec::new(), true),
             WordPart::Parameter { expression, quoted } => {
                 (self.expand_parameter(&expression), quoted)
             }
@@ -158,6 +169,16 @@ impl Reader {
             let array = expression.strip_suffix("[@]").unwrap_or(POSITIONAL);
             return Some(self.shell.variables.get(array)?.to_vec());
         }
+        // To zsh, `$files` is the whole array, and `${=words}` is split as Bash splits `$words`.
+        let expression = expression.strip_prefix('=').unwrap_or(expression);
+        if let Some(array) = self
+            .shell
+            .variables
+            .get(expression)
+            .filter(|array| array.len() > 1)
+        {
+            return Some(array.to_vec());
+        }
         let name_length = expression.find(['%', '#', ':']).unwrap_or(expression.len());
         let (name, modifier) = expression.split_at(name_length);
         let value = apply_modifier(self.variable(name)?, modifier)?;
@@ -177,7 +198,7 @@ impl Reader {
 }
 
 /// Applies what follows the name in `${name%.*}`, `${name%suffix}`, `${name#prefix}`,
-/// `${name:-default}` or `${name:?message}`. `None` for anything else.
+/// `${name:-default}`, `${name:?message}` or zsh's `${name:t:r}`. `None` for anything else.
 fn apply_modifier<'a>(value: &'a str, modifier: &str) -> Option<&'a str> {
     let Some((operator, operand)) = modifier.split_at_checked(1) else {
         return Some(value);
@@ -186,9 +207,25 @@ fn apply_modifier<'a>(value: &'a str, modifier: &str) -> Option<&'a str> {
     match operator {
         ":" if operand.starts_with(['-', '?']) && !value.is_empty() => Some(value),
         _ if !is_known(value) => None,
+        ":" => operand.split(':').try_fold(value, part_of_path),
         "%" if operand == ".*" => Some(value.rsplit_once('.').map_or(value, |(stem, _)| stem)),
         "%" if is_literal => Some(value.strip_suffix(operand).unwrap_or(value)),
         "#" if is_literal => Some(value.strip_prefix(operand).unwrap_or(value)),
+        _ => None,
+    }
+}
+
+/// zsh's modifiers for the head, tail, root and extension of a path.
+fn part_of_path<'a>(path: &'a str, modifier: &str) -> Option<&'a str> {
+    let extension = last_component(path)
+        .rsplit_once('.')
+        .map(|(_, extension)| extension);
+    match (modifier, extension) {
+        ("h", _) => Some(path.rsplit_once('/').map_or(".", |(folder, _)| folder)),
+        ("t", _) => Some(last_component(path)),
+        ("r", Some(extension)) => Some(&path[..path.len() - extension.len() - ".".len()]),
+        ("r", None) => Some(path),
+        ("e", _) => Some(extension.unwrap_or_default()),
         _ => None,
     }
 }

@@ -8,7 +8,7 @@
 //! | `parser` | Parses what is left, the *skeleton*, with tree-sitter |
 //! | `statements` | Follows lists, pipelines, loops and branches |
 //! | `commands` | Follows one command's redirections, assignments and words |
-//! | `braces`, `expansion`, `paths` | Turn a word into arguments, and an argument into a path |
+//! | `braces`, `expansion`, `globs`, `paths` | Turn a word into arguments, and an argument into a path |
 //! | `programs` | Says what each known program does with its arguments |
 //!
 //! From `parser` on, they share one `Reader`, which collects the [`Plan`]. Every branch counts as
@@ -18,6 +18,7 @@ pub mod apply_patch;
 mod braces;
 mod commands;
 mod expansion;
+mod globs;
 mod lexer;
 mod options;
 mod parser;
@@ -55,7 +56,7 @@ fn is_known(text: &str) -> bool {
     !text.contains(UNKNOWN)
 }
 
-/// Reads `command`, as Bash would run it in `cwd`.
+/// Reads `command`, as Bash or zsh would run it in `cwd`.
 pub fn read(command: &str, cwd: &Utf8Path, home: Option<&Utf8Path>) -> Plan {
     let mut reader = Reader::new(cwd, home);
     reader.follow_script(command, UNKNOWN);

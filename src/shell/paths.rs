@@ -6,7 +6,7 @@ use super::reader::{Reader, SymbolicText};
 use super::{Action, FileSet, MAX_LENGTH, UNKNOWN, is_known};
 
 /// Linux's `PATH_MAX`. A longer word cannot name a file.
-const MAX_PATH: usize = 4096;
+pub const MAX_PATH: usize = 4096;
 
 pub const WILDCARDS: [char; 3] = ['*', '?', '['];
 
@@ -207,55 +207,6 @@ impl Reader {
         }
         names.sort();
         names
-    }
-
-    /// The existing paths that match `pattern`, written as the shell would write them.
-    ///
-    /// The `glob` crate's own search cannot be stopped when the steps run out, so this extends the
-    /// matches one component at a time: `s*/l?b.rs` gives first `src/`, then `src/lib.rs`.
-    pub fn glob(&mut self, pattern: &str) -> Vec<String> {
-        if pattern.len() > MAX_PATH {
-            return Vec::new();
-        }
-        let mut matches = vec![String::new()];
-        for component in pattern.split_inclusive('/') {
-            matches = self.extend_matches(&matches, component);
-        }
-        matches.retain(|word| {
-            if word.ends_with('/') {
-                return self.is_folder(word);
-            }
-            self.resolve_path(word)
-                .is_some_and(|path| path.symlink_metadata().is_ok())
-        });
-        matches
-    }
-
-    /// Appends to each of `folders` the names in it that match `component`, which may end in `/`.
-    fn extend_matches(&mut self, folders: &[String], component: &str) -> Vec<String> {
-        let name = component.trim_end_matches('/');
-        let slash = &component[name.len()..];
-        // Bash by default treats `**` as `*`, and accepts `[^…]` for `[!…]`.
-        let Ok(pattern) = glob::Pattern::new(&name.replace("**", "*").replace("[^", "[!")) else {
-            return Vec::new();
-        };
-        let options = glob::MatchOptions {
-            require_literal_leading_dot: true,
-            ..glob::MatchOptions::new()
-        };
-        let mut matches = Vec::new();
-        for folder in folders {
-            if name.contains(WILDCARDS) {
-                for entry in self.list_folder(&format!("{folder}.")) {
-                    if pattern.matches_with(&entry, options) {
-                        matches.push(format!("{folder}{entry}{slash}"));
-                    }
-                }
-            } else if self.spend(1) {
-                matches.push(format!("{folder}{component}"));
-            }
-        }
-        matches
     }
 }
 

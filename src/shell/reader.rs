@@ -54,6 +54,8 @@ pub struct Reader {
     pub parser: Option<tree_sitter::Parser>,
     /// Claims, with their directories. They enter the plan only if another action follows them.
     pub pending_claims: Vec<(Utf8PathBuf, Claim)>,
+    /// `cp` and `sed` may be BSD's, as on a Mac. GNU's may still come first on the `PATH`.
+    pub has_bsd_tools: bool,
     /// The command being followed is in a package script, a recipe or a script file.
     pub is_in_project_script: bool,
     /// This reader was made by [`Self::in_recipe`].
@@ -89,6 +91,7 @@ impl Reader {
             written_files: HashMap::new(),
             parser: None,
             pending_claims: Vec::new(),
+            has_bsd_tools: cfg!(target_os = "macos"),
             is_in_project_script: false,
             reads_recipe: false,
             recipe_steps: 0,
@@ -204,6 +207,7 @@ impl Reader {
         }
         let mut recipe = Self {
             shell: self.copy_shell_state(),
+            has_bsd_tools: self.has_bsd_tools,
             is_in_project_script: true,
             reads_recipe: true,
             depth: self.depth,

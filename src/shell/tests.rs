@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
 
-use super::{Action, MAX_LENGTH, Plan, read, read_script};
+use super::{Action, MAX_LENGTH, Plan, Reader, UNKNOWN, read, read_script};
 
 const FILES: &[(&str, &str)] = &[
     (".git/HEAD", ""),
@@ -75,8 +75,12 @@ impl Project {
         }
     }
 
+    /// A command that ends in `# on a Mac` is read as it is there, and any other as on Linux.
     fn plan(&self, command: &str) -> String {
-        self.describe(&read(command, &self.root, Some("/home/me".into())))
+        let mut reader = Reader::new(&self.root, Some("/home/me".into()));
+        reader.has_bsd_tools = command.ends_with("# on a Mac");
+        reader.follow_script(command, UNKNOWN);
+        self.describe(&reader.into_plan())
     }
 
     /// `plan` in the notation of the fixture, with paths relative to the project.
@@ -180,9 +184,21 @@ fn past_a_limit_the_plan_is_only_that_something_runs() {
     }
 }
 
+#[test]
+fn a_recursive_glob_over_too_many_folders_is_a_bulk_edit() {
+    let project = Project::new();
+    for number in 0..600 {
+        fs::create_dir(project.root.join(format!("web/{number}"))).unwrap();
+    }
+    assert_eq!(
+        project.plan("rm web/**/*.js a.txt"),
+        "rewrites web *.js; replaces a.txt"
+    );
+}
+
 /// Random runs of shell syntax, most of them invalid.
 fn fragments() -> impl Strategy<Value = String> {
-    let syntax = "' \" ` \\ $ $( ${ $(( $' ( ) (( { } , .. [ ] [[ < > << <<< <( >& & && | || ; ;; # ~ * = - -- -c -i \
+    let syntax = "' \" ` \\ $ $( ${ $(( $' ( ) (( { } , .. [ ] [[ < > << <<< <( >& & && | || ; ;; # ~ * ** ! / (.N) (a|b) :r = - -- -c -i \
                   EOF a.txt é \0 \u{f0000} \u{f0001} \n \t \r rm git stash for do done case in eval xargs python";
     let fragments: Vec<&str> = syntax.split(' ').chain([" "; 12]).collect();
     prop::collection::vec(select(fragments), 0..24).prop_map(|fragments| fragments.concat())

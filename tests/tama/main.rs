@@ -77,3 +77,4 @@ mod upgrade;
 mod user_install;
 mod waiting;
 mod written_tree;
+mod zsh;

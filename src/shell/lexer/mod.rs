@@ -19,6 +19,7 @@
 
 mod cursor;
 mod here_document;
+mod zsh;
 
 use super::{MAX_DEPTH, MAX_SKELETON_LENGTH, UNKNOWN};
 use cursor::Cursor;
@@ -49,8 +50,10 @@ pub enum WordPart {
     Literal(String),
     /// `$expression` or `${expression}`.
     Parameter { expression: String, quoted: bool },
-    /// `$(…)`, backticks, `<(…)` or `>(…)`.
+    /// `$(…)`, backticks, `<(…)`, `>(…)` or `=(…)`.
     Substitution { skeleton: String, quoted: bool },
+    /// The `.N` of zsh's `*.log(.N)`.
+    GlobQualifiers(String),
 }
 
 pub struct Skeleton {
@@ -125,6 +128,11 @@ impl<'a> Lexer<'a> {
                 '`' => self.backticks(false)?,
                 '#' if self.is_at_word_start() => self.comment(),
                 '<' | '>' if self.cursor.skip("(") => self.substitution(true)?,
+                '=' if self.is_at_word_start() && self.cursor.skip("(") => {
+                    self.substitution(true)?
+                }
+                '>' => self.output_redirection(),
+                '&' if self.take_disown() => self.output.push('&'),
                 '<' if self.cursor.skip("<<") => self.here_string(),
                 '<' if self.cursor.skip("<") => self.here_document()?,
                 // `<>` opens its file for writing too.
@@ -134,6 +142,7 @@ impl<'a> Lexer<'a> {
                     self.output
                         .push_str(if is_loop_header { "((;;))" } else { ":" });
                 }
+                '(' if let Some(inside) = self.take_glob_group() => self.glob_group(inside)?,
                 ')' if open_parentheses == 0 && self.in_substitution() => return Ok(()),
                 '\n' => self.end_of_line(&mut in_pipeline),
                 _ if needs_quoting(character) => self.push_literal(character)?,
@@ -243,9 +252,13 @@ impl<'a> Lexer<'a> {
                 None => self.substitution(quoted),
             };
         }
-        let expression = self.take_parameter()?.to_owned();
+        let has_braces = self.cursor.rest().starts_with('{');
+        let mut expression = self.take_parameter()?.to_owned();
         if expression.is_empty() {
             return self.push_literal('$');
+        }
+        if !has_braces {
+            expression += self.take_modifiers();
         }
         self.push_part(WordPart::Parameter { expression, quoted })
     }

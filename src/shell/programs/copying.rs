@@ -4,7 +4,7 @@ use crate::git::is_same_file;
 use crate::shell::options::Options;
 use crate::shell::paths::last_component;
 use crate::shell::reader::Reader;
-use crate::shell::{Action, UNKNOWN, is_known};
+use crate::shell::{Action, FileSet, UNKNOWN, is_known};
 
 const VALUE_OPTIONS: &str = "-t --target-directory -S --suffix -m --mode -o -g";
 
@@ -36,6 +36,30 @@ impl Reader {
         }
     }
 
+    /// BSD's `cp -R dir/ to` copies what is in `dir`, as `cp -R dir/. to` does everywhere. In case the
+    /// program is GNU's after all, `to/dir` may change too.
+    pub(super) fn bsd_cp(&mut self, arguments: &[&str]) {
+        let options = Options::parse(arguments, VALUE_OPTIONS);
+        let Some((sources, destination)) = sources_and_destination("cp", &options) else {
+            return;
+        };
+        let mut words: Vec<String> = arguments.iter().map(ToString::to_string).collect();
+        let mut gnu_targets = Vec::new();
+        for source in sources {
+            if source.ends_with('/') && self.is_folder(destination) && self.spend(words.len()) {
+                gnu_targets
+                    .extend(self.resolve_path(&format!("{destination}/{}", base_name(source))));
+                if let Some(word) = words.iter_mut().find(|word| word == source) {
+                    word.push('.');
+                }
+            }
+        }
+        self.copy_or_move("cp", &Vec::from_iter(words.iter().map(String::as_str)));
+        for target in gnu_targets {
+            self.add(Action::BulkEdits(FileSet::new(target, &[])));
+        }
+    }
+
     /// Whether `sources` go into `destination`, rather than taking its name.
     fn is_target_folder(&self, sources: &[&str], destination: &str) -> bool {
         // `mv folder new/` renames the folder, while `mv file new/` can only mean "into".
@@ -58,7 +82,7 @@ impl Reader {
     }
 
     /// Copying a folder onto another one writes only the names that the source has.
-    fn add_copy(&mut self, source: &str, target: &str) {
+    pub(super) fn add_copy(&mut self, source: &str, target: &str) {
         if !self.is_folder(source) || !self.is_folder(target) {
             self.add_on_file(target, Action::Writes);
             return;

@@ -10,11 +10,12 @@ impl Reader {
     pub(super) fn try_file_tool(&mut self, call: ProgramCall) -> bool {
         let parse = |value_options| Options::parse(call.arguments, value_options);
         match call.program {
+            "cp" if self.may_be_bsd(call) => self.bsd_cp(call.arguments),
             "cp" | "mv" | "ln" | "install" => self.copy_or_move(call.program, call.arguments),
             "rm" | "unlink" | "trash" => self.rm(call),
             "mkdir" => self.mkdir(call.arguments),
             "chmod" => self.chmod(call.arguments),
-            "sed" | "gsed" => self.sed(call.arguments),
+            "sed" => self.sed(call),
             "yq" => self.yq(call.arguments),
             "dd" => self.dd(call.arguments),
             "tee" => self.tee(call),
@@ -44,8 +45,12 @@ impl Reader {
         true
     }
 
+    fn may_be_bsd(&self, call: ProgramCall) -> bool {
+        self.has_bsd_tools && !call.has_gnu_prefix
+    }
+
     /// Adds a write to each of `words`, except for folders and for `-`, the standard output.
-    fn add_writes(&mut self, words: &[&str]) {
+    pub(super) fn add_writes(&mut self, words: &[&str]) {
         for word in words {
             if *word != "-" && !self.is_folder(word) {
                 self.add_on_file(word, Action::Writes);
@@ -121,19 +126,32 @@ impl Reader {
         }
     }
 
-    fn sed(&mut self, arguments: &[&str]) {
+    fn sed(&mut self, call: ProgramCall) {
         const SCRIPT_OPTIONS: &str = "-e --expression -f --file";
-        let mut options = Options::parse(arguments, &format!("{SCRIPT_OPTIONS} -l -i?"));
-        if !options.has("-i --in-place") {
+        let mut options = Options::parse(call.arguments, &format!("{SCRIPT_OPTIONS} -l -i? -I"));
+        if !options.has("-i -I --in-place") {
             return;
         }
-        let bsd_suffix = bsd_sed_suffix(arguments, options.has(SCRIPT_OPTIONS));
+        let next_word = word_after_in_place_option(call.arguments);
+        let is_bsd = self.may_be_bsd(call);
+        // BSD's `sed` takes the backup suffix as a separate word, as in `-i ''` or `-i .bak`. With a
+        // script given by an option, a word such as `.env` may be a file for GNU's `sed`.
+        let bsd_suffix = next_word.filter(|word| {
+            let is_extension = word.starts_with('.') && !word.contains('/');
+            word.is_empty()
+                || (is_extension && (!options.has(SCRIPT_OPTIONS) || !self.exists(word)))
+        });
         options.operands.retain(|word| Some(*word) != bsd_suffix);
         let files = options.operands_after_script(SCRIPT_OPTIONS);
         if options.has("--follow-symlinks") {
-            self.add_writes(files);
-        } else {
-            self.add_in_place_edits(files, options.value("-i --in-place").or(bsd_suffix));
+            return self.add_writes(files);
+        }
+        self.add_in_place_edits(files, options.value("-i -I --in-place").or(bsd_suffix));
+        // It takes an option for a suffix too: `sed -i -e s/a/b/ f` leaves a file `f-e`.
+        if let Some(option) = next_word.filter(|word| is_bsd && word.starts_with('-')) {
+            for file in files.iter().filter(|file| is_known(file)) {
+                self.add_on_file(&format!("{file}{option}"), Action::MayWrite);
+            }
         }
     }
 
@@ -197,11 +215,14 @@ impl Reader {
     }
 }
 
-/// BSD's `sed` takes the backup suffix as a separate word, as in `-i ''` or `-i .bak`. With a
-/// script given by an option, a word such as `.env` is taken to be a file for GNU's `sed`.
-fn bsd_sed_suffix<'a>(arguments: &[&'a str], has_script_option: bool) -> Option<&'a str> {
-    let position = arguments.iter().position(|word| *word == "-i")?;
-    let word = *arguments.get(position + 1)?;
-    let is_extension = word.starts_with('.') && !word.contains('/');
-    (word.is_empty() || (is_extension && !has_script_option)).then_some(word)
+/// The word after `-i`, or after options such as `-Ei` that end in it.
+fn word_after_in_place_option<'a>(arguments: &[&'a str]) -> Option<&'a str> {
+    let is_in_place = |word: &str| {
+        let letters = word
+            .strip_prefix('-')
+            .and_then(|word| word.strip_suffix('i'));
+        letters.is_some_and(|letters| letters.chars().all(|c| "Eanru".contains(c)))
+    };
+    let position = arguments.iter().position(|word| is_in_place(word))?;
+    arguments.get(position + 1).copied()
 }

@@ -1,7 +1,7 @@
 //! `find` and `xargs`, which run a command on each of many files.
 
 use super::ProgramCall;
-use crate::shell::options::{Options, is_one_of};
+use crate::shell::options::Options;
 use crate::shell::reader::Reader;
 use crate::shell::{Action, UNKNOWN};
 
@@ -19,7 +19,12 @@ struct FindArguments<'a> {
 
 impl<'a> FindArguments<'a> {
     fn parse(arguments: &'a [&'a str]) -> Self {
-        let (_options, rest) = split_before(arguments, |word| !is_one_of(word, "-H -L -P -E"));
+        // Most of these letters are BSD's, whose `-f` comes before a root.
+        let is_option = |word: &str| {
+            let letters = word.strip_prefix('-');
+            letters.is_some_and(|letters| letters.chars().all(|c| "HLPEXdsxf".contains(c)))
+        };
+        let (_options, rest) = split_before(arguments, |word| !is_option(word));
         let (roots, mut expression) = split_before(rest, |word| word.starts_with(['-', '(', '!']));
         let mut parsed = Self {
             roots,
@@ -87,7 +92,7 @@ impl Reader {
     }
 
     pub(super) fn follow_xargs(&mut self, call: ProgramCall) -> String {
-        let value_options = "-I -i? -n -P -L -d -s -a -E --max-args --max-procs";
+        let value_options = "-I -i? -J -R -S -n -P -L -d -s -a -E --max-args --max-procs";
         let options = Options::parse_leading(call.arguments, value_options);
         let items = self.xargs_items(&options, call.input);
         if let Some(marker) = xargs_marker(&options) {
@@ -100,7 +105,14 @@ impl Reader {
         if options.operands.is_empty() {
             return call.input.to_owned();
         }
-        let words = [options.operands, items].concat();
+        // BSD's `-J %` puts all the items in place of the first `%` that is a whole word.
+        let marker = options.value("-J");
+        let mut words = options.operands;
+        let place = match words.iter().position(|word| Some(*word) == marker) {
+            Some(index) => index..index + 1,
+            None => words.len()..words.len(),
+        };
+        words.splice(place, items);
         self.in_subshell(|reader| reader.follow_program(&words, UNKNOWN))
     }
 

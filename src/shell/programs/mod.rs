@@ -11,6 +11,7 @@ mod find;
 mod formatters;
 mod git;
 mod interpreters;
+mod macos;
 mod output;
 mod packages;
 mod patches;
@@ -33,7 +34,9 @@ const READ_ONLY: &str = "ls cat grep rg echo printf head tail wc pwd true false 
     eza od hexdump strings zcat md5sum sha1sum sha256sum sha512sum shasum cksum whoami id uname \
     hostname printenv ps pgrep lsof free uptime nproc whereis man expr bc tokei cloc set shopt \
     ulimit umask alias unalias hash exit return break continue jobs kill clear rmdir shellcheck \
-    nm objdump readelf ldd locale getconf tty sync }";
+    nm objdump readelf ldd locale getconf tty sync } \
+    print setopt unsetopt emulate autoload zmodload rehash whence where \
+    pbcopy pbpaste sw_vers md5 mdfind mdls otool sysctl vm_stat xcode-select";
 
 /// Test runners, checkers and build tools. They may write anything, but a file among their
 /// arguments is an input.
@@ -51,6 +54,8 @@ struct ProgramCall<'a> {
     program: &'a str,
     arguments: &'a [&'a str],
     input: &'a str,
+    /// The program was called by its GNU name, such as `gsed`.
+    has_gnu_prefix: bool,
 }
 
 impl<'a> ProgramCall<'a> {
@@ -100,16 +105,16 @@ impl<'a> ProgramCall<'a> {
 }
 
 /// The name under which the tables list a program: `python` for `/usr/bin/python3.12`, `prettier`
-/// for `prettier@3`. Empty for a project's own program, since `./test` is not the system's `test`.
+/// for `prettier@3`, `sed` for `gsed` and for zsh's `=sed`. Empty for a project's own program, since `./test` is not the system's `test`.
 fn program_name(path: &str) -> &str {
-    let file = last_component(path);
+    let file = last_component(path.trim_start_matches('='));
     let name = match file.split_once('@') {
         _ if file.starts_with("python") => "python",
         Some((name, _version)) => name,
-        None => file,
+        None => macos::without_gnu_prefix(file).unwrap_or(file),
     };
     let is_in_project = path.contains('/') && !path.contains("bin/");
-    if is_in_project && !is_one_of(name, "tama gradlew") {
+    if is_in_project && !is_one_of(name, "tama gradlew PlistBuddy") {
         return "";
     }
     name
@@ -143,6 +148,7 @@ impl Reader {
             program: program_name(path),
             arguments,
             input,
+            has_gnu_prefix: macos::without_gnu_prefix(last_component(path)).is_some(),
         };
         self.spend(words.len() / 8);
         self.nested(|reader| {
@@ -201,6 +207,7 @@ impl Reader {
             || self.try_git(call)
             || self.try_tama(call)
             || self.try_file_tool(call)
+            || self.try_macos_tool(call)
             || self.try_patch_tool(call)
             || self.try_formatter(call)
             || self.try_cargo(call)

@@ -15,7 +15,9 @@ impl Reader {
     /// `None` if the output is unknown.
     pub(super) fn output_of(&mut self, call: ProgramCall) -> Option<String> {
         let output = match (call.program, call.arguments) {
-            ("echo", words) => Options::parse_leading(words, "").operands.join(" ") + "\n",
+            ("echo" | "print", words) => {
+                Options::parse_leading(words, "").operands.join(" ") + "\n"
+            }
             ("printf", ["%s\\n" | "%s", words @ ..]) => words.join("\n"),
             ("cat", [] | ["-"]) | ("tee", _) => call.input.to_owned(),
             ("cat", [file]) => self.contents_of(file),

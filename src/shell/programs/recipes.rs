@@ -37,7 +37,7 @@ struct RecipeFile {
 impl Reader {
     pub(super) fn try_make_or_just(&mut self, call: ProgramCall) -> bool {
         let (language, default_files) = match call.program {
-            "make" | "gmake" => (Language::Make, ["GNUmakefile", "makefile", "Makefile"]),
+            "make" => (Language::Make, ["GNUmakefile", "makefile", "Makefile"]),
             "just" => (Language::Just, ["justfile", "Justfile", ".justfile"]),
             _ => return false,
         };

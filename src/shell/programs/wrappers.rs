@@ -38,19 +38,19 @@ impl Wrapper {
 }
 
 const WRAPPERS: &[Wrapper] = &[
-    Wrapper::new("env", "-u --unset -C --chdir").with_directory("-C --chdir"),
+    Wrapper::new("env", "-u --unset -C --chdir -P").with_directory("-C --chdir"),
     Wrapper::new("sudo, doas", "-u --user -g --group -p -C -D --chdir")
         .with_directory("-D --chdir"),
     Wrapper::new("time", "-f --format -o --output"),
-    Wrapper::new("timeout, gtimeout", "-s --signal -k --kill-after").with_one_operand(),
+    Wrapper::new("timeout", "-s --signal -k --kill-after").with_one_operand(),
     Wrapper::new("nice, ionice", "-n --adjustment -c"),
     Wrapper::new("stdbuf", "-i -o -e"),
     Wrapper::new("flock", "-w --timeout -E").with_one_operand(),
-    Wrapper::new("taskset, rustup run", "").with_one_operand(),
-    Wrapper::new(
-        "nohup, setsid, exec, caffeinate, unbuffer, busybox, noglob",
-        "",
-    ),
+    Wrapper::new("taskset, rustup run, repeat", "").with_one_operand(),
+    Wrapper::new("nohup, setsid, exec, unbuffer, busybox", ""),
+    Wrapper::new("caffeinate", "-t -w"),
+    Wrapper::new("arch", "-arch -d"),
+    Wrapper::new("xcrun", "--sdk -sdk --toolchain -toolchain"),
     Wrapper::new(
         "npx, bunx, pnpx, npm exec, pnpm exec, pnpm dlx, yarn exec, yarn dlx, bun x",
         "-p --package",
@@ -72,7 +72,10 @@ impl Reader {
     /// `None` if the program is not a wrapper.
     pub(super) fn follow_wrapper(&mut self, call: ProgramCall) -> Option<String> {
         let output = match call.program {
-            "command" | "builtin" | "{" => self.follow_in_same_shell(call),
+            "xcrun" if Options::parse_leading(call.arguments, "--sdk -sdk").has("-f --find") => {
+                UNKNOWN.to_owned()
+            }
+            "command" | "builtin" | "noglob" | "nocorrect" | "{" => self.follow_in_same_shell(call),
             "eval" => self.follow_script(&call.arguments.join(" "), call.input),
             "trap" => self.follow_trap(call),
             "xargs" => self.follow_xargs(call),
