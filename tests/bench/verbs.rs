@@ -31,6 +31,15 @@ impl Size {
         });
     }
 
+    /// What the desktop page asks for.
+    fn request(&self, operation: &str, body: &str, expected: &str) -> f64 {
+        run(
+            self.stage.command("tama").args(["request", operation]),
+            body,
+        )
+        .saying(expected)
+    }
+
     /// `command`, once `script` has set it up.
     fn after(&self, script: &str, command: &str, expected: &str) -> f64 {
         self.stage.sh(script);
@@ -40,7 +49,7 @@ impl Size {
 
 type Verb = fn(&Size, usize) -> f64;
 
-const VERBS: [(&str, Verb); 18] = [
+const VERBS: [(&str, Verb); 23] = [
     ("status", |size, _| {
         size.stage.time("tama status").saying("held")
     }),
@@ -88,6 +97,18 @@ const VERBS: [(&str, Verb); 18] = [
     ("restore --list", |size, _| {
         size.stage.time("tama restore --list").saying("bytes")
     }),
+    ("discard", |size, round| {
+        drop(size.stage.edit("claude", SESSION, 1, round));
+        size.stage
+            .time(&format!("tama discard {}", file(1)))
+            .saying("tama restore")
+    }),
+    ("request checkout/status", |size, _| {
+        size.request("checkout/status", "{}", &file(0))
+    }),
+    ("request checkout/diff", |size, _| {
+        size.request("checkout/diff", "{}", "+++")
+    }),
     ("commit", |size, round| {
         size.edit_all(round + 1);
         size.stage
@@ -129,13 +150,13 @@ const VERBS: [(&str, Verb); 18] = [
         size.stage.time("tama standing list").saying(SESSION)
     }),
     ("request standing/show", |size, _| {
-        run(
-            size.stage
-                .command("tama")
-                .args(["request", "standing/show"]),
-            r#"{"session":"bench"}"#,
-        )
-        .saying("earned")
+        size.request("standing/show", r#"{"session":"bench"}"#, "earned")
+    }),
+    ("request standing/records", |size, _| {
+        size.request("standing/records", "{}", "earned")
+    }),
+    ("doctor", |size, _| {
+        size.stage.time("tama doctor").saying("claude")
     }),
     ("install", |size, _| {
         size.stage.time("tama install --agent claude").saying("")
