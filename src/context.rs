@@ -11,7 +11,9 @@ use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::{Checkout, resolve_folders, resolve_links};
 use crate::model::{RepoPath, SessionId, Worker};
-use crate::state::{Caller, FileRecord, Overlay, Session, Snapshot, Transaction, subagents};
+use crate::state::{
+    Caller, FileRecord, Overlay, Session, Snapshot, Transaction, path_lists, subagents,
+};
 use crate::text::printable;
 
 pub struct CommandContext<'a> {
@@ -92,10 +94,15 @@ impl<'a> CommandContext<'a> {
         Ok(changed.or(existing).unwrap_or(first).clone())
     }
 
-    /// Either name of a rename that changes only case means both, since they are one file.
+    /// Either name of a rename that changes only case means both, since they are one file. One of
+    /// tama's [lists](path_lists) means the paths in it.
     pub fn resolve_paths(&self, typed: &[String]) -> Result<Vec<RepoPath>> {
         let mut paths = Vec::new();
         for typed in typed {
+            if let Some(listed) = path_lists::read(&self.checkout, typed)? {
+                paths.extend(listed);
+                continue;
+            }
             let path = self.resolve_path(typed)?;
             let name = self.checkout.name_of(&path)?;
             let mut spellings = BTreeSet::from([path, name.clone()]);

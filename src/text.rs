@@ -6,6 +6,12 @@ use std::fmt::{Display, Write};
 
 use jiff::Timestamp;
 
+// Whatever tama prints may end up in a model's context, so every list in it has a limit.
+const MAX_BYTES_IN_SENTENCE: usize = 500;
+const MAX_WORDS_IN_COMMAND: usize = 10;
+const MAX_LINES: usize = 20;
+const MAX_BYTES_IN_LINES: usize = 1200;
+
 /// Control characters, Unicode line separators, and the marks that reverse the direction of text.
 fn is_unprintable(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -58,18 +64,58 @@ pub fn hex(bytes: &[u8]) -> String {
     text
 }
 
-/// Joins the first `limit` items and counts the rest, as in `a, b and 3 more`.
+/// Joins the first items and counts the rest, as in `a, b and 3 more`. It shows at most `limit`, and
+/// fewer if they are long.
 pub fn listed<T: Display>(items: impl IntoIterator<Item = T>, limit: usize) -> String {
-    let mut items = items.into_iter();
-    let shown: Vec<String> = items
-        .by_ref()
-        .take(limit)
-        .map(|item| item.to_string())
-        .collect();
-    match items.count() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
+    match first_that_fit(items, limit, MAX_BYTES_IN_SENTENCE) {
+        (shown, 0) => shown.join(", "),
+        (shown, more) => format!("{} and {more} more", shown.join(", ")),
     }
+}
+
+/// Joins all the items, for a list that is itself the answer.
+pub fn listed_in_full<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    first_that_fit(items, usize::MAX, usize::MAX).0.join(", ")
+}
+
+/// The first of many `lines`, and then one that counts the rest and names the `option_or_command` that
+/// lists them.
+pub fn shortened<T: Display>(
+    lines: impl IntoIterator<Item = T>,
+    option_or_command: &str,
+) -> Vec<String> {
+    let (mut shown, more) = first_that_fit(lines, MAX_LINES, MAX_BYTES_IN_LINES);
+    if more > 0 {
+        shown.push(format!(
+            "  and {more} more, which `{option_or_command}` lists"
+        ));
+    }
+    shown
+}
+
+/// Whether a command can name all of `words` and still be read at a glance.
+pub fn fits_in_command<T: Display>(words: impl IntoIterator<Item = T>) -> bool {
+    first_that_fit(words, MAX_WORDS_IN_COMMAND, MAX_BYTES_IN_SENTENCE).1 == 0
+}
+
+/// The items that are within both limits, and the number of the others. The first always fits.
+fn first_that_fit<T: Display>(
+    items: impl IntoIterator<Item = T>,
+    max_items: usize,
+    max_bytes: usize,
+) -> (Vec<String>, usize) {
+    let mut items = items.into_iter();
+    let mut shown = Vec::new();
+    let mut bytes = 0;
+    while let Some(item) = items.next() {
+        let text = item.to_string();
+        bytes += text.len();
+        if !shown.is_empty() && (shown.len() == max_items || bytes > max_bytes) {
+            return (shown, 1 + items.count());
+        }
+        shown.push(text);
+    }
+    (shown, 0)
 }
 
 /// The current time in whole seconds, as documents and refusals show it.

@@ -107,7 +107,7 @@ pub fn report_unconfirmed(state: &mut Overlay<'_>, call: &OpenCall) -> Result<()
     if paths.is_empty() {
         return Ok(());
     }
-    let notice = messages::unconfirmed::after_call(&Vec::from_iter(&paths));
+    let notice = messages::unconfirmed::after_call(&Vec::from_iter(&paths), state.checkout());
     state.notify(&call.session, Notice::Text(notice))
 }
 

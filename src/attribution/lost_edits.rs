@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::git::Checkout;
 use crate::lines::{self, LineHistory, Separation};
-use crate::messages::stopped_operation;
+
 use crate::model::{Author, Entry, Journal, Notice, NoticeKind, RepoPath, SessionId, ShellEffect};
 use crate::state::{FileRecord, FileVersions, LostEdits, Overlay};
 
@@ -63,7 +63,7 @@ pub fn record_wipe(
         if owner != *by {
             record.set_lost(session, journal, false);
             let notice = if state.checkout().has_autostash()? {
-                Notice::Text(stopped_operation::edits_autostashed(&path))
+                Notice::File(NoticeKind::Autostashed, path.clone())
             } else if *by == Author::Unowned && is_running_program(state, session) {
                 // Its own program may have done it, so nobody else is blamed.
                 Notice::File(NoticeKind::Undone, path.clone())

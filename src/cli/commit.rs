@@ -1,9 +1,10 @@
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::io::{self, Read};
 
 use camino::Utf8PathBuf;
 
-use super::console::{self, CAUTION, Format, styled};
+use super::console::{self, CAUTION, Format, shortened, styled};
 use super::options::ForSession;
 use crate::env::Env;
 use crate::error::{Context, Result};
@@ -98,13 +99,14 @@ fn join_paragraphs(paragraphs: &[OsString]) -> Vec<u8> {
 fn lines(committed: &Committed) -> Vec<String> {
     let id = styled(CAUTION, committed.commit.short());
     let mut lines = vec![format!("{id} {}", printable(&committed.subject))];
-    for path in &committed.paths {
-        if committed.formatted.contains(path) {
-            lines.push(format!("  {path} (formatted)"));
+    let formatted: HashSet<_> = committed.formatted.iter().collect();
+    lines.extend(shortened(committed.paths.iter().map(|path| {
+        if formatted.contains(path) {
+            format!("  {path} (formatted)")
         } else {
-            lines.push(format!("  {path}"));
+            format!("  {path}")
         }
-    }
+    })));
     for session in &committed.coauthors {
         lines.push(format!(
             "co-author: session {session}",

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use crate::error::{Context, Result};
 use crate::model::SessionLabel;
+use crate::text;
 
 pub const STRONG: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();
@@ -28,6 +29,11 @@ pub fn session_name(label: &SessionLabel) -> String {
         Some(task) => format!("{id} {}", styled(AnsiColor::Cyan.on_default(), task)),
         None => id,
     }
+}
+
+/// The first of many lines of a verb's report, and a count of the rest.
+pub fn shortened<T: Display>(lines: impl IntoIterator<Item = T>) -> Vec<String> {
+    text::shortened(lines, "--json")
 }
 
 /// Prints a line on standard output.

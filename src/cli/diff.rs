@@ -34,7 +34,7 @@ impl Args {
             return self.format.show(&diffs, |_| Vec::new());
         }
         if let Diffs::OneSession(diff) = &diffs {
-            for problem in &diff.problems {
+            for problem in console::shortened(&diff.problems) {
                 console::err(format_args!("tama: {problem}"));
             }
         }

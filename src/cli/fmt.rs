@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use super::console::Format;
+use super::console::{Format, shortened};
 use super::options::ForSession;
 use crate::env::Env;
 use crate::error::Result;
@@ -25,13 +25,16 @@ impl Args {
     pub fn run(self, env: &Env) -> Result<ExitCode> {
         let done = ops::fmt::run(env, self.acting.session.as_deref(), &self.paths)?;
         self.format.show(&done, |done| {
-            let mut lines = Vec::new();
-            for path in &done.formatted {
-                lines.push(format!("formatted {path}"));
-            }
-            for cause in &done.failures {
-                lines.push(format!("not formatted: {cause}"));
-            }
+            let mut lines = shortened(
+                done.formatted
+                    .iter()
+                    .map(|path| format!("formatted {path}")),
+            );
+            lines.extend(shortened(
+                done.failures
+                    .iter()
+                    .map(|cause| format!("not formatted: {cause}")),
+            ));
             if let Some(cause) = done.skipped {
                 lines.push(format!("nothing is formatted: {cause}"));
             }

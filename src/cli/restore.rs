@@ -1,4 +1,4 @@
-use super::console::Format;
+use super::console::{Format, shortened};
 use super::options::Edits;
 use crate::env::Env;
 use crate::error::Result;
@@ -48,9 +48,15 @@ impl Args {
             (None, None) => RestoreTarget::LostEdits(session),
         };
         let restored = ops::restore::run(env, target, paths)?;
-        self.format
-            .show(&restored, |all| all.iter().map(restored_text).collect())
+        self.format.show(&restored, |all| restored_lines(all))
     }
+}
+
+fn restored_lines(restored: &[Restored]) -> Vec<String> {
+    // The files that need checking come first, so that shortening the list does not hide them.
+    let mut files = Vec::from_iter(restored);
+    files.sort_by_key(|file| !file.overlapped);
+    shortened(files.into_iter().map(restored_text))
 }
 
 fn version_line(kept: &ListedVersion) -> String {

@@ -1,4 +1,4 @@
-use super::console::Format;
+use super::console::{Format, shortened};
 use super::options::Edits;
 use crate::env::Env;
 use crate::error::Result;
@@ -27,13 +27,13 @@ impl Args {
         let session = self.edits.session.as_deref();
         let staged = ops::stage::run(env, session, &self.edits.paths, self.inspect)?;
         self.format.show(&staged, |staged| {
-            let mut lines = Vec::new();
-            for path in &staged.paths {
-                lines.push(format!("{verb} {path}"));
-            }
-            for trouble in &staged.problems {
-                lines.push(format!("cannot stage {trouble}"));
-            }
+            let mut lines = shortened(staged.paths.iter().map(|path| format!("{verb} {path}")));
+            lines.extend(shortened(
+                staged
+                    .problems
+                    .iter()
+                    .map(|problem| format!("cannot stage {problem}")),
+            ));
             if lines.is_empty() {
                 lines.push(format!(
                     "session {} has no uncommitted edits",

@@ -1,4 +1,6 @@
-use super::console::{BAD, CAUTION, FAINT, Format, GOOD, STRONG, session_name, styled};
+use std::collections::HashSet;
+
+use super::console::{BAD, CAUTION, FAINT, Format, GOOD, STRONG, session_name, shortened, styled};
 use crate::cli::options::Repository;
 use crate::env::Env;
 use crate::error::Result;
@@ -10,9 +12,6 @@ use crate::ops::status::{
     FileStatus, SessionStatus, Status, SubagentStatus, UnconfirmedFile, Wiped,
 };
 use crate::text::{listed, now, printable, span};
-
-/// A list on the screen stops at this many files; `--json` has them all.
-const SHOWN: usize = 25;
 
 /// Show the sessions, the files that each has edited, and changes that belong to none
 #[derive(Debug, clap::Args)]
@@ -60,8 +59,9 @@ fn lines(status: &Status) -> Vec<String> {
         lines.extend(whereabouts(session));
         lines.extend(session_files(session, status));
     }
-    let mut unowned = status.unowned.clone();
-    unowned.retain(|path| !status.unconfirmed.iter().any(|file| file.path == *path));
+    let unconfirmed: HashSet<_> = status.unconfirmed.iter().map(|file| &file.path).collect();
+    let mut unowned = Vec::from_iter(&status.unowned);
+    unowned.retain(|path| !unconfirmed.contains(path));
     if !unowned.is_empty() {
         lines.push(String::new());
         lines.push(styled(
@@ -69,7 +69,7 @@ fn lines(status: &Status) -> Vec<String> {
             "Unowned changes, which no session's commit takes",
         ));
         let paths = unowned.iter().map(|path| format!("  {path}"));
-        lines.extend(shortened(paths.collect()));
+        lines.extend(shortened(paths));
     }
     if !status.unconfirmed.is_empty() {
         lines.push(String::new());
@@ -77,15 +77,13 @@ fn lines(status: &Status) -> Vec<String> {
             CAUTION,
             "Unconfirmed changes, which a session's program may have made",
         ));
-        lines.extend(shortened(
-            status.unconfirmed.iter().map(unconfirmed_line).collect(),
-        ));
+        lines.extend(shortened(status.unconfirmed.iter().map(unconfirmed_line)));
         lines.push("  The session takes them with: tama session adopt --unconfirmed".to_owned());
     }
     if !status.wiped.is_empty() {
         lines.push(String::new());
         lines.push(styled(BAD, "Wiped or overwritten work"));
-        lines.extend(shortened(status.wiped.iter().map(wiped_line).collect()));
+        lines.extend(shortened(status.wiped.iter().map(wiped_line)));
     }
     if !status.losses.is_empty() {
         lines.push(String::new());
@@ -93,7 +91,7 @@ fn lines(status: &Status) -> Vec<String> {
             BAD,
             "Work that went missing during a session's call",
         ));
-        lines.extend(shortened(status.losses.iter().map(loss_lines).collect()));
+        lines.extend(shortened(status.losses.iter().map(loss_lines)));
     }
     if !status.uncopied.is_empty() {
         lines.push(String::new());
@@ -105,7 +103,7 @@ fn lines(status: &Status) -> Vec<String> {
             .uncopied
             .iter()
             .map(|work| format!("  {}", backup::uncopied(work)));
-        lines.extend(shortened(uncopied.collect()));
+        lines.extend(shortened(uncopied));
     }
     if !status.contended.is_empty() {
         lines.push(String::new());
@@ -114,7 +112,7 @@ fn lines(status: &Status) -> Vec<String> {
             "Sessions keep waiting for these files. The operator can let them edit one at once",
         ));
         let share = |path| format!("  {path}  {}", crate::messages::commands::share(path));
-        lines.extend(shortened(status.contended.iter().map(share).collect()));
+        lines.extend(shortened(status.contended.iter().map(share)));
     }
     for cycle in &status.deadlocks {
         lines.push(String::new());
@@ -150,15 +148,8 @@ fn session_files(session: &SessionStatus, status: &Status) -> Vec<String> {
     // Files that someone waits for come first, so that shortening the list does not hide them.
     let mut files: Vec<&FileStatus> = session.files.iter().collect();
     files.sort_by_key(|file| file.waiting.is_empty());
-    let mut lines = shortened(
-        files
-            .into_iter()
-            .map(|file| file_line(file, status))
-            .collect(),
-    );
-    lines.extend(shortened(
-        session.subagents.iter().map(subagent_line).collect(),
-    ));
+    let mut lines = shortened(files.into_iter().map(|file| file_line(file, status)));
+    lines.extend(shortened(session.subagents.iter().map(subagent_line)));
     if let Some(advice) = next_step(session, status) {
         lines.push(advice);
     }
@@ -197,14 +188,6 @@ fn wiped_line(wiped: &Wiped) -> String {
         "  {}  tama restore --session {session} -- {path}",
         wiped.path
     )
-}
-
-fn shortened(mut lines: Vec<String>) -> Vec<String> {
-    if lines.len() > SHOWN + 1 {
-        let more = lines.split_off(SHOWN).len();
-        lines.push(format!("  and {more} more"));
-    }
-    lines
 }
 
 fn heading(session: &SessionStatus, status: &Status) -> String {

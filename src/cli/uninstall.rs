@@ -11,7 +11,7 @@ use crate::git::Checkout;
 use crate::install::user::UserRemoval;
 use crate::install::{self, Removal};
 use crate::model::Agent;
-use crate::text::{listed, printable};
+use crate::text::{listed_in_full, printable};
 
 /// Remove tama from a checkout, and restore your hooks and settings
 ///
@@ -66,7 +66,7 @@ fn report(removal: &Removal) -> Vec<String> {
 fn user_report(removal: &UserRemoval) -> Vec<String> {
     let mut lines = Vec::new();
     if !removal.agents.is_empty() {
-        let agents = listed(&removal.agents, removal.agents.len());
+        let agents = listed_in_full(&removal.agents);
         lines.push(format!("unregistered {agents} in your home folder"));
         lines.push(
             "A checkout that relied on that is protected again once you run tama install in it."
@@ -90,7 +90,7 @@ fn summary(removal: &Removal) -> String {
     } else if removal.agents.is_empty() {
         format!("no such agent was registered in {root}")
     } else {
-        let agents = listed(&removal.agents, removal.agents.len());
+        let agents = listed_in_full(&removal.agents);
         format!("unregistered {agents} in {root}; the Git hooks stay")
     }
 }

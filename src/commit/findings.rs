@@ -151,6 +151,7 @@ fn why_refused(state: &mut Overlay<'_>, session: &SessionId, path: &RepoPath) ->
         others.push(commit_review::whose_edits(
             state.summary_of_author(owner)?.as_ref(),
             &[path],
+            state.checkout(),
         ));
     }
     let prefix = if has_own_edits {

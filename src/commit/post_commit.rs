@@ -115,5 +115,6 @@ pub fn prune_if_due(checkout: &Checkout, visibility: PidVisibility) -> Result<()
     Session::forget_older_than(checkout, cutoff, visibility)?;
     state::contention::prune(checkout)?;
     state::pages::prune(checkout)?;
+    state::path_lists::prune(checkout, cutoff)?;
     history::prune(checkout)
 }

@@ -31,18 +31,20 @@ pub fn after_refusal(
 ) -> Result<String> {
     if let Some(command) = retry.tama_commit() {
         let (held, left_out) = own_files(state, session, changes)?;
-        let mut remedy = retry.remedy(&[]);
+        let mut remedy = retry.remedy(&[], state.checkout());
         if !left_out.is_empty() {
             remedy += "\n";
-            remedy += &notices::takes_more(&command, &held, &left_out);
+            remedy += &notices::takes_more(&command, &held, &left_out, state.checkout());
         }
         return Ok(remedy);
     }
     // These have nothing to do with the merge, rebase or the like that is in progress.
     let mut swept = Vec::new();
-    let of_operation = state.checkout().paths_changed_by(&Incoming::Stopped)?;
+    let checkout = state.checkout();
+    let of_operation = state.without_lock(|| checkout.paths_changed_by(&Incoming::Stopped))?;
     let mut resolvers = Vec::new();
     for change in changes {
+        attribution::make_way(state, &change.path)?;
         if of_operation.contains(&change.path) {
             let owners = attribution::owners_of_dirty(state, &change.path)?;
             resolvers.extend(owners.iter().filter_map(Author::session).cloned());
@@ -54,7 +56,7 @@ pub fn after_refusal(
         Some(other) if !resolvers.contains(session) => {
             Ok(stopped_operation::is_anothers(&state.summary(other)?))
         }
-        _ => Ok(retry.remedy(&swept)),
+        _ => Ok(retry.remedy(&swept, checkout)),
     }
 }
 

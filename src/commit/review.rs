@@ -217,6 +217,7 @@ fn admit<'c>(
     commit: Option<&Commit>,
 ) -> Result<Transaction<'c>> {
     let paths = Change::paths(changes);
+    let retry = remedy::how_to_retry(&context.checkout, commit)?;
     let mut state = formatter_steps::identify_formatter_steps(context, context.begin()?, &paths)?;
     let findings = findings(
         &mut state,
@@ -225,7 +226,7 @@ fn admit<'c>(
         changes,
         exemptions,
     )?;
-    let retry = remedy::how_to_retry(&context.checkout, commit)?;
+
     let tama_commit = retry.tama_commit();
     if findings.is_empty() {
         if commit.is_some()

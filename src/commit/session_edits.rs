@@ -1,6 +1,6 @@
 //! HEAD plus one session's edits, file by file. `commit`, `stage`, `fmt`, `diff` and `try` start here.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::moved_lines::MovedLines;
 use super::{findings, formatter_steps};
@@ -72,6 +72,7 @@ impl SessionEdits {
         within: &[RepoPath],
         share: Option<&Share>,
     ) -> Result<Self> {
+        forget_unstaged_changes(state, session)?;
         let mut edits = Self {
             head: state.head()?,
             files: Vec::new(),
@@ -151,7 +152,7 @@ impl SessionEdits {
             Some(share) => share.separate(state, path)?,
             None => attribution::separate(state, path, session)?,
         };
-        let index_only = staged_index_only_change(state, path, session)?;
+        let index_only = index_only_change(state, path, session)?;
         let record = state.file(path)?;
         let problem = if let Some(lost) = record.lost_by(session).filter(|lost| !lost.discarded) {
             if attribution::is_in_newest_stash(state.checkout(), path, &lost.journal)? {
@@ -170,7 +171,8 @@ impl SessionEdits {
         };
         if let Some(problem) = problem {
             self.problems.push(format!("{path}: {problem}"));
-        } else if let Some(content) = index_only {
+        } else if let Some(entry) = index_only {
+            let content = FileContent::from(entry.map(Version::from));
             self.files.push((path.clone(), content));
         } else if let Separation::Edited(content) = separation {
             self.coauthors
@@ -228,24 +230,40 @@ fn write_blobs(
     Ok(entries)
 }
 
-/// The session's index-only change of `path`. It is forgotten once the index no longer has it.
-fn staged_index_only_change(
-    state: &mut Overlay<'_>,
+/// The session's index-only change of `path`.
+fn index_only_change(
+    state: &Overlay<'_>,
     path: &RepoPath,
     session: &SessionId,
-) -> Result<Option<FileContent>> {
-    let entry = match &state.file(path)?.index_only {
-        Some((author, entry)) if author == session => *entry,
-        _ => return Ok(None),
-    };
-    let checkout = state.checkout();
-    let staged = checkout.staged(&checkout.shared_index(), state.head()?.tree)?;
-    if staged
-        .iter()
-        .any(|change| change.path == *path && change.after == entry)
-    {
-        return Ok(Some(FileContent::from(entry.map(Version::from))));
+) -> Result<Option<Option<Entry>>> {
+    Ok(match &state.file(path)?.index_only {
+        Some((author, entry)) if author == session => Some(*entry),
+        _ => None,
+    })
+}
+
+/// Forgets the session's index-only changes that the index no longer has.
+fn forget_unstaged_changes(state: &mut Overlay<'_>, session: &SessionId) -> Result<()> {
+    let mut recorded = BTreeMap::new();
+    for path in state.paths_of(session)? {
+        state.let_others_in()?;
+        if let Some(entry) = index_only_change(state, &path, session)? {
+            recorded.insert(path, entry);
+        }
     }
-    state.update_file(path, |record| record.index_only = None)?;
-    Ok(None)
+    if recorded.is_empty() {
+        return Ok(());
+    }
+    let (checkout, tree) = (state.checkout(), state.head()?.tree);
+    for change in state.without_lock(|| checkout.staged(&checkout.shared_index(), tree))? {
+        if recorded.get(&change.path) == Some(&change.after) {
+            recorded.remove(&change.path);
+        }
+    }
+    for (path, entry) in recorded {
+        if index_only_change(state, &path, session)? == Some(entry) {
+            state.update_file(&path, |record| record.index_only = None)?;
+        }
+    }
+    Ok(())
 }

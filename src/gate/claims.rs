@@ -3,27 +3,40 @@
 //! In `tama session adopt --path a.txt && git restore a.txt`, the file is still unowned when the call is
 //! checked. The claim says that it will be the session's by the time Git runs.
 
+use std::collections::BTreeSet;
+
 use camino::Utf8Path;
 
 use crate::error::Result;
 use crate::git::{Checkout, resolve_folders};
 use crate::model::{Author, Oid, RepoPath, SessionId};
 use crate::shell::Claim;
-use crate::state::Snapshot;
+use crate::state::{Snapshot, path_lists};
 
-/// The claims of one call, each with the folder that its command runs in.
+/// The claims of one call.
 #[derive(Debug, Default)]
-pub struct Claims(Vec<(RepoPath, Claim)>);
+pub struct Claims {
+    /// Each with the folder that its command runs in.
+    typed: Vec<(RepoPath, Claim)>,
+    /// The unowned files that it adopts by naming one of tama's lists.
+    listed: BTreeSet<RepoPath>,
+}
 
 impl Claims {
-    pub fn add(&mut self, folder: RepoPath, claim: Claim) {
-        self.0.push((folder, claim));
+    pub fn add(&mut self, checkout: &Checkout, folder: RepoPath, claim: Claim) {
+        if let Claim::Unowned(typed) = &claim
+            && let Ok(Some(paths)) = path_lists::read(checkout, typed)
+        {
+            self.listed.extend(paths);
+        } else {
+            self.typed.push((folder, claim));
+        }
     }
 
     /// Whether the call adopts `commit`, by the id that a refusal prints.
     pub fn cover_commit(&self, commit: Oid) -> bool {
         let id = commit.to_string();
-        self.0
+        self.typed
             .iter()
             .any(|(_, claim)| matches!(claim, Claim::Commit(typed) if id.starts_with(typed)))
     }
@@ -36,7 +49,10 @@ impl Claims {
         owner: &Author,
         path: &RepoPath,
     ) -> Result<bool> {
-        for (folder, claim) in &self.0 {
+        if *owner == Author::Unowned && self.listed.contains(path) {
+            return Ok(true);
+        }
+        for (folder, claim) in &self.typed {
             let names_path = |typed: &str| names(state.checkout(), folder, typed, path);
             let covers = match (claim, owner) {
                 (Claim::Unowned(typed), Author::Unowned)

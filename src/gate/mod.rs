@@ -248,7 +248,7 @@ impl<'a> Gate<'a> {
                 std::mem::take(&mut session.notices)
             })?;
             state.save()?;
-            let mut messages = messages::notices::render(&notices);
+            let mut messages = messages::notices::render(&notices, checkout);
             // No Git hook has put these commits on the session's branch.
             let unhooked = unscored::list(checkout, &self.session)?;
             if !notices.is_empty() && !unhooked.is_empty() {

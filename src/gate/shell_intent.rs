@@ -87,7 +87,7 @@ fn add_action(intents: &mut Intents, action: &Action, homes: &[Checkout]) -> Res
         }
         Action::Claims { directory, claim } => {
             if let Some((intent, folder)) = intents.for_path(&resolve_links(directory)?)? {
-                intent.claims.add(folder, claim.clone());
+                intent.claims.add(&intent.checkout, folder, claim.clone());
             }
         }
         Action::UpdatesSnapshots => {

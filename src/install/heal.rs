@@ -13,7 +13,7 @@ use super::repository::LockedRepository;
 use crate::env::{Env, is_executable};
 use crate::error::Result;
 use crate::git::Checkout;
-use crate::text::{listed, printable};
+use crate::text::{listed_in_full, printable};
 
 /// Short, since a commit runs several hooks and each would wait.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(1);
@@ -80,7 +80,7 @@ fn check_and_put_back(env: &Env, checkout: &Checkout) -> Result<Vec<String>> {
     if !restored.is_empty() {
         notes.push(format!(
             "tama's hooks for {} had gone missing in {}, and are put back. Restart any agent that started meanwhile",
-            listed(&restored, restored.len()),
+            listed_in_full(&restored),
             printable(checkout.root.as_str())
         ));
         // This records the sizes of the new files.

@@ -1,10 +1,56 @@
 //! The commands that messages offer.
+//!
+//! A command never leaves a path out. If there are too many to print, it names a file that lists them.
+
+use camino::Utf8PathBuf;
 
 use crate::model::{RepoPath, SessionId};
-use crate::text::shell_word;
+use crate::text::{fits_in_command, shell_word};
 
-/// A command names at most this many paths.
-const MAX_PATHS: usize = 10;
+/// Where the lists of paths are kept that are too long to print.
+pub trait PathLists {
+    /// Returns the file that now holds `list`. `None` if it cannot be written.
+    fn save(&self, list: &[u8]) -> Option<Utf8PathBuf>;
+}
+
+/// The file that lists `paths`, each ended by a NUL, as a shell word. `None` if they are to be printed.
+pub fn list_file(paths: &[&RepoPath], lists: &dyn PathLists) -> Option<String> {
+    if fits_in_command(paths) {
+        return None;
+    }
+    let mut list = Vec::new();
+    for path in paths {
+        list.extend_from_slice(&path.to_bytes());
+        list.push(0);
+    }
+    Some(shell_word(lists.save(&list)?.as_str()).into_owned())
+}
+
+fn words(paths: &[&RepoPath]) -> String {
+    let words: Vec<_> = paths.iter().map(|path| path.word()).collect();
+    words.join(" ")
+}
+
+/// The end of a tama command that works on `paths`.
+pub fn operands(paths: &[&RepoPath], lists: &dyn PathLists) -> String {
+    format!(
+        "-- {}",
+        list_file(paths, lists).unwrap_or_else(|| words(paths))
+    )
+}
+
+/// The end of a Git command that works on `paths`, from any folder.
+pub fn git_operands(paths: &[&RepoPath], lists: &dyn PathLists) -> String {
+    let pathspecs: Vec<RepoPath> = paths
+        .iter()
+        .map(|path| RepoPath::new(path.pathspec()))
+        .collect();
+    let pathspecs = Vec::from_iter(&pathspecs);
+    match list_file(&pathspecs, lists) {
+        Some(file) => format!("--pathspec-file-nul --pathspec-from-file {file}"),
+        None => format!("-- {}", words(&pathspecs)),
+    }
+}
 
 pub fn handover(path: &RepoPath, from: &SessionId, to: &SessionId) -> String {
     format!(
@@ -23,9 +69,17 @@ pub fn handover_all(from: &SessionId, to: &SessionId) -> String {
     )
 }
 
+pub fn adopt_all(paths: &[&RepoPath], lists: &dyn PathLists) -> String {
+    match list_file(paths, lists) {
+        Some(file) => format!("tama session adopt --path {file}"),
+        None => adopt(paths),
+    }
+}
+
+/// For a few paths; see [`adopt_all`].
 pub fn adopt(paths: &[&RepoPath]) -> String {
     let mut command = "tama session adopt".to_owned();
-    for path in paths.iter().take(MAX_PATHS) {
+    for path in paths {
         // Without the `=`, a name that starts with a dash would be read as an option.
         let separator = if path.as_str().starts_with('-') {
             '='
@@ -51,13 +105,12 @@ pub fn adopt_from(session: &SessionId) -> String {
     format!("tama session adopt --from {}", session.word())
 }
 
-/// Too many paths are left off altogether, which restores all that the session has lost.
-pub fn restore(paths: &[&RepoPath]) -> String {
-    if paths.len() > MAX_PATHS {
-        return "tama restore".to_owned();
-    }
-    let words: Vec<_> = paths.iter().map(|path| path.word()).collect();
-    format!("tama restore -- {}", words.join(" "))
+pub fn restore(path: &RepoPath) -> String {
+    format!("tama restore -- {}", path.word())
+}
+
+pub fn restore_all(paths: &[&RepoPath], lists: &dyn PathLists) -> String {
+    format!("tama restore {}", operands(paths, lists))
 }
 
 pub fn restore_for(session: &SessionId, path: &RepoPath) -> String {
@@ -68,16 +121,12 @@ pub fn restore_for(session: &SessionId, path: &RepoPath) -> String {
     )
 }
 
-/// Without paths it restores all that the session has discarded, so they are left off only if they
-/// would make the message too long.
-pub fn restore_all_for(session: &SessionId, paths: &[&RepoPath]) -> String {
-    const MAX_BYTES: usize = 1500;
-    let command = format!("tama restore --session {}", session.word());
-    let words: Vec<_> = paths.iter().map(|path| path.word()).collect();
-    match words.join(" ") {
-        words if words.len() > MAX_BYTES => command,
-        words => format!("{command} -- {words}"),
-    }
+pub fn restore_all_for(session: &SessionId, paths: &[&RepoPath], lists: &dyn PathLists) -> String {
+    format!(
+        "tama restore --session {} {}",
+        session.word(),
+        operands(paths, lists)
+    )
 }
 
 pub fn discard(path: &RepoPath) -> String {

@@ -2,13 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use super::commands::PathLists;
 use super::{commands, notices, stopped_operation};
 use crate::error::Error;
 use crate::model::{Agent, Author, Change, RepoPath, SessionId, SessionSummary};
-use crate::text::{listed, shell_word};
-
-/// A refusal stops listing files at about this many bytes.
-const MAX_LENGTH: usize = 1800;
+use crate::text::{listed, shell_word, shortened};
 
 /// tama's Git hook refuses a `tama commit` with this, and `tama commit` then tries again.
 pub const OVERTAKEN: &str = "commit-review: BLOCKED: another commit came first";
@@ -20,16 +18,10 @@ pub const USE_OWN_TERMINAL: &str = "If you are a person and typed this at the ag
 
 /// `headline`, then as many findings as fit, each on its own line, then `remedy`.
 pub fn with_findings(headline: &str, findings: &[String], remedy: &str) -> Error {
+    let lines = findings.iter().map(|finding| format!("  {finding}"));
     let mut text = format!("{headline}:\n");
-    for (index, finding) in findings.iter().enumerate() {
-        if index > 0 && text.len() + finding.len() + remedy.len() > MAX_LENGTH {
-            text += &format!(
-                "  and {} more, which `tama status` lists\n",
-                findings.len() - index
-            );
-            break;
-        }
-        text += &format!("  {finding}\n");
+    for line in shortened(lines, "tama status") {
+        text += &format!("{line}\n");
     }
     text += remedy;
     Error::refused(text.trim_end())
@@ -55,13 +47,15 @@ impl Retry<'_> {
     }
 
     /// `swept` are the refused files that the operation in progress does not change, if there is one.
-    pub fn remedy(&self, swept: &[&Change]) -> String {
+    pub fn remedy(&self, swept: &[&Change], lists: &dyn PathLists) -> String {
         match *self {
             Retry::TamaCommit { amend, message } => format!(
                 "Commit this session's own edits, and no others, with: {}",
                 commands::commit(amend, message)
             ),
-            Retry::Continue(operation) => stopped_operation::conclude_without(operation, swept),
+            Retry::Continue(operation) => {
+                stopped_operation::conclude_without(operation, swept, lists)
+            }
         }
     }
 }
@@ -87,13 +81,17 @@ pub fn amends_others_commit(cause: &str) -> Error {
 }
 
 /// Says who owns the changes at `paths`. For unowned changes it also says how to take them.
-pub fn whose_edits(owner: Option<&SessionSummary>, paths: &[&RepoPath]) -> String {
+pub fn whose_edits(
+    owner: Option<&SessionSummary>,
+    paths: &[&RepoPath],
+    lists: &dyn PathLists,
+) -> String {
     match owner {
         Some(session) => format!("edits of {session}"),
         None => format!(
             "a change that no recorded session made, perhaps the operator's. If this session made it or was asked to \
              take it, run: {}",
-            commands::adopt(paths)
+            commands::adopt_all(paths, lists)
         ),
     }
 }
@@ -106,7 +104,7 @@ pub fn unknown_staged_version(path: &RepoPath) -> String {
 }
 
 pub fn lines_overwritten(path: &RepoPath, by: &BTreeSet<Author>) -> String {
-    let restore = commands::restore(&[path]);
+    let restore = commands::restore(path);
     if by.contains(&Author::Unowned) {
         format!(
             "someone else has since changed or removed lines of this session's. To keep the file as it is now, and commit \
@@ -175,7 +173,7 @@ pub fn half_of_rename(old: &RepoPath, new: &RepoPath) -> String {
 pub fn edits_wiped(path: &RepoPath) -> String {
     format!(
         "something has wiped this session's edits. Bring them back with: {}\n    Or do without them with: {}",
-        commands::restore(&[path]),
+        commands::restore(path),
         commands::discard(path)
     )
 }

@@ -1,6 +1,8 @@
 //! What a session is told without being refused.
 
-use super::commands;
+use std::collections::BTreeMap;
+
+use super::commands::{self, PathLists};
 use crate::error::Error;
 use crate::model::{Agent, Commit, Notice, NoticeKind, RepoPath, SessionId};
 use crate::text::listed;
@@ -50,15 +52,6 @@ pub fn unprotected(agent: Agent) -> String {
     )
 }
 
-pub fn overwrote_others_lines(path: &RepoPath, other: &SessionId) -> String {
-    format!(
-        "this session's edit of {path} changed or dropped uncommitted lines of session {other}, which has been told. \
-         Put them back with: {}",
-        commands::restore_for(other, path),
-        other = other.short()
-    )
-}
-
 /// `kept` are the files whose edits stay `from`'s.
 pub fn handed_over(paths: &[&RepoPath], from: &SessionId, kept: &[RepoPath]) -> String {
     let mut text = format!(
@@ -96,36 +89,22 @@ pub fn commit_skipped_review(commit: &Commit, findings: &[String]) -> String {
 }
 
 /// The messages for a session's queued notices, with one message for all files of each kind.
-pub fn render(notices: &[Notice]) -> Vec<String> {
+pub fn render(notices: &[Notice], lists: &dyn PathLists) -> Vec<String> {
     let mut messages = Vec::new();
+    let mut paths_by_kind: BTreeMap<&NoticeKind, Vec<&RepoPath>> = BTreeMap::new();
     for notice in notices {
-        if let Notice::Text(text) = notice {
-            messages.push(text.clone());
+        match notice {
+            Notice::Text(text) => messages.push(text.clone()),
+            Notice::File(kind, path) => paths_by_kind.entry(kind).or_default().push(path),
         }
     }
-    for kind in [
-        NoticeKind::Wiped,
-        NoticeKind::Stashed,
-        NoticeKind::Overwritten,
-        NoticeKind::Changed,
-        NoticeKind::Unowned,
-        NoticeKind::Undone,
-    ] {
-        let paths: Vec<&RepoPath> = notices
-            .iter()
-            .filter_map(|notice| match notice {
-                Notice::File(found, path) if *found == kind => Some(path),
-                _ => None,
-            })
-            .collect();
-        if !paths.is_empty() {
-            messages.push(about_files(kind, &paths));
-        }
+    for (kind, paths) in paths_by_kind {
+        messages.push(about_files(kind, &paths, lists));
     }
     messages
 }
 
-fn about_files(kind: NoticeKind, paths: &[&RepoPath]) -> String {
+fn about_files(kind: &NoticeKind, paths: &[&RepoPath], lists: &dyn PathLists) -> String {
     let files = listed(paths, 10);
     match kind {
         NoticeKind::Wiped => format!(
@@ -134,51 +113,60 @@ fn about_files(kind: NoticeKind, paths: &[&RepoPath]) -> String {
         ),
         NoticeKind::Stashed => format!(
             "someone else stashed this session's uncommitted edits of {files}. {}",
-            super::restore::wait_for_pop(paths)
+            super::restore::wait_for_pop(&commands::restore_all(paths, lists))
         ),
+        NoticeKind::Autostashed => super::stopped_operation::edits_autostashed(paths),
+        NoticeKind::Overwrote(other) => format!(
+            "this session's edit of {files} changed or dropped uncommitted lines of session {}, which has been told. \
+             Put them back with: {}",
+            other.short(),
+            commands::restore_all_for(other, paths, lists)
+        ),
+        NoticeKind::OverwriteUndone(owner) => super::restore::overwrite_undone(paths, owner),
         NoticeKind::Overwritten => format!(
             "someone else changed or removed uncommitted lines of this session's in {files}. Read before editing again. \
              If that was a correction, make it part of this session's commit with: {}\nIf it was a mistake, bring the \
              lines back with: {}",
-            commands::adopt(paths),
-            commands::restore(paths)
+            commands::adopt_all(paths, lists),
+            commands::restore_all(paths, lists)
         ),
         NoticeKind::Changed => format!(
             "{files} changed outside this session's recorded edits. Read before editing again; tama commit will leave \
              that change out. If this session made it, take it with: {}",
-            commands::adopt(paths)
+            commands::adopt_all(paths, lists)
         ),
         NoticeKind::Undone => format!(
             "this session's edits of {files} were undone while its command ran. If the command was not meant to do \
              that, bring them back with: {}",
-            commands::restore(paths)
+            commands::restore_all(paths, lists)
         ),
         NoticeKind::Unowned => format!(
             "{files} changed during this call with no evidence of the writer, so no commit takes that change. If this \
              session made it, take it with: {}",
-            commands::adopt(paths)
+            commands::adopt_all(paths, lists)
         ),
     }
 }
 
 /// `command` would also commit the files that the refused commit `left_out`. It `held` the others.
-pub fn takes_more(command: &str, held: &[RepoPath], left_out: &[RepoPath]) -> String {
+pub fn takes_more(
+    command: &str,
+    held: &[RepoPath],
+    left_out: &[RepoPath],
+    lists: &dyn PathLists,
+) -> String {
     let more = format!(
         "That also takes this session's edits of {}, which the refused commit left out.",
         listed(left_out, 5)
     );
-    match held.len() {
-        0 => {
-            format!("{more} For a commit with no changes, add --only --allow-empty to `git commit`")
-        }
-        1..=10 => {
-            // The session may be in any folder, and these paths start at the top.
-            let paths: Vec<_> = held.iter().map(RepoPath::word).collect();
-            format!(
-                "{more} To leave them out, run this in the checkout's top folder: {command} -- {}",
-                paths.join(" ")
-            )
-        }
-        _ => format!("{more} To leave them out, add the paths that are wanted"),
+    if held.is_empty() {
+        return format!(
+            "{more} For a commit with no changes, add --only --allow-empty to `git commit`"
+        );
     }
+    // The session may be in any folder, and these paths start at the top.
+    format!(
+        "{more} To leave them out, run this in the checkout's top folder: {command} {}",
+        commands::operands(&Vec::from_iter(held), lists)
+    )
 }

@@ -5,6 +5,7 @@ use std::fmt::Display;
 
 use camino::Utf8Path;
 
+use super::commands::PathLists;
 use super::{branch, commands, commit_review, others_commits, subagents};
 use crate::error::Error;
 use crate::model::{Commit, RepoPath, SessionId, SessionSummary, Worker};
@@ -102,7 +103,7 @@ pub fn takes_other_agents_work(harm: Harm, others: &[(&RepoPath, BTreeSet<Worker
     commit_review::with_findings(&headline, &findings, remedy)
 }
 
-pub fn takes_others_work(harm: Harm, others: &[OthersFiles<'_>]) -> Error {
+pub fn takes_others_work(harm: Harm, others: &[OthersFiles<'_>], lists: &dyn PathLists) -> Error {
     let (action, remedy) = action_and_remedy(harm);
     let mut lines = vec![format!(
         "shell-guard: BLOCKED: {action} uncommitted work that is not this session's:"
@@ -120,7 +121,7 @@ pub fn takes_others_work(harm: Harm, others: &[OthersFiles<'_>]) -> Error {
                 "  {}: {}, made while this session's command ran. If that command made it, run: {}",
                 listed(paths, 10),
                 commit_review::UNCONFIRMED,
-                commands::adopt(paths)
+                commands::adopt_all(paths, lists)
             ));
             continue;
         }
@@ -134,7 +135,7 @@ pub fn takes_others_work(harm: Harm, others: &[OthersFiles<'_>]) -> Error {
         lines.push(format!(
             "  {}: {}",
             listed(paths, 10),
-            commit_review::whose_edits(owner.as_ref(), paths)
+            commit_review::whose_edits(owner.as_ref(), paths, lists)
         ));
         if let Some(owner) = owner
             && !owner.running

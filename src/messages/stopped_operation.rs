@@ -1,9 +1,9 @@
 //! What a session is told while a merge, a rebase, a bisect or the like is in progress.
 
-use super::commands;
+use super::commands::{self, PathLists};
 use crate::error::Error;
 use crate::model::{Change, RepoPath, SessionSummary};
-use crate::text::shell_word;
+use crate::text::listed;
 
 pub fn bisect_in_progress() -> Error {
     Error::refused(
@@ -33,15 +33,16 @@ pub fn is_anothers(resolver: &SessionSummary) -> String {
     format!("Git has stopped in a merge or the like that belongs to {resolver}. {advice}")
 }
 
-pub fn edits_autostashed(path: &RepoPath) -> String {
+pub fn edits_autostashed(paths: &[&RepoPath]) -> String {
     format!(
-        "a rebase or a merge has stashed this session's edits of {path}, and Git brings them back when it ends. Wait \
-         until then, and do not make them again"
+        "a rebase or a merge has stashed this session's edits of {}, and Git brings them back when it ends. Wait \
+         until then, and do not make them again",
+        listed(paths, 10)
     )
 }
 
 /// How to conclude `operation` without the files that were `swept` into the index.
-pub fn conclude_without(operation: &str, swept: &[&Change]) -> String {
+pub fn conclude_without(operation: &str, swept: &[&Change], lists: &dyn PathLists) -> String {
     let mut conclude = format!("git {operation} --continue");
     if swept.is_empty() {
         return format!("Put those files right and stage them, then run: {conclude}");
@@ -49,23 +50,23 @@ pub fn conclude_without(operation: &str, swept: &[&Change]) -> String {
     let tracked: Vec<_> = swept
         .iter()
         .filter(|change| change.before.is_some())
-        .map(|change| change.path.word())
+        .map(|change| &change.path)
         .collect();
     // Only a rebase refuses to continue beside unstaged changes. Git still does not overwrite them.
     if operation == "rebase" && !tracked.is_empty() {
         // `git update-index` takes no pathspecs, and the session may be in any folder.
         let update_index = "git -C \"$(git rev-parse --show-toplevel)\" update-index";
-        let paths = tracked.join(" ");
+        let paths = match commands::list_file(&tracked, lists) {
+            Some(file) => format!("-z --stdin < {file}"),
+            None => commands::operands(&tracked, lists),
+        };
         conclude = format!(
-            "{update_index} --assume-unchanged -- {paths} && {conclude}; {update_index} --no-assume-unchanged -- {paths}"
+            "{update_index} --assume-unchanged {paths} && {conclude}; {update_index} --no-assume-unchanged {paths}"
         );
     }
-    let pathspecs: Vec<_> = swept
-        .iter()
-        .map(|change| shell_word(&change.path.pathspec()).to_string())
-        .collect();
+    let paths: Vec<_> = swept.iter().map(|change| &change.path).collect();
     format!(
-        "Go on without them with: git restore --staged -- {} && {conclude}",
-        pathspecs.join(" ")
+        "Go on without them with: git restore --staged {} && {conclude}",
+        commands::git_operands(&paths, lists)
     )
 }

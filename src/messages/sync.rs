@@ -1,6 +1,6 @@
 //! What `tama sync` says when commits or uncommitted edits conflict with the upstream.
 
-use super::commands;
+use super::commands::{self, PathLists};
 use crate::error::Error;
 use crate::model::{Commit, RepoPath, SessionId, SessionSummary};
 use crate::text::{listed, printable, shell_word};
@@ -71,15 +71,18 @@ pub fn commit_conflicts(commit: &Commit, maker: &str, paths: &[RepoPath]) -> Str
 }
 
 /// The options keep `merge.ff` and `merge.autoStash` from getting in the way.
-pub fn resolve_by_merging(conflict: &str, conflicted: &[RepoPath]) -> String {
-    let pathspecs: Vec<_> = conflicted
-        .iter()
-        .map(|path| shell_word(&format!(":(top,literal){}", path.as_str())).into_owned())
-        .collect();
-    let add = if pathspecs.is_empty() {
+pub fn resolve_by_merging(
+    conflict: &str,
+    conflicted: &[RepoPath],
+    lists: &dyn PathLists,
+) -> String {
+    let add = if conflicted.is_empty() {
         String::new()
     } else {
-        format!("git add -- {} && ", pathspecs.join(" "))
+        format!(
+            "git add {} && ",
+            commands::git_operands(&Vec::from_iter(conflicted), lists)
+        )
     };
     format!(
         "{conflict}. Resolve that once, and later syncs keep the resolution.\n  \

@@ -2,23 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use super::commands;
+use super::commands::{self, PathLists};
 use crate::model::{RepoPath, Unconfirmed};
 use crate::text::{listed, printable};
 
 const MAX_LISTED: usize = 10;
 const ADOPT: &str = "tama session adopt --unconfirmed";
 
-pub fn after_call(paths: &[&RepoPath]) -> String {
+pub fn after_call(paths: &[&RepoPath], lists: &dyn PathLists) -> String {
     format!(
         "{} changed while this call ran, and tama cannot tell whether the call or the operator did it. If the call \
          did, confirm that with: {}",
         listed(paths, MAX_LISTED),
-        if paths.len() > MAX_LISTED {
-            ADOPT.to_owned()
-        } else {
-            commands::adopt(paths)
-        }
+        commands::adopt_all(paths, lists)
     )
 }
 

@@ -89,7 +89,9 @@ impl RepoPath {
 
     /// Whether this is `other`, or lies in the folder `other`.
     pub fn is_within(&self, other: &RepoPath) -> bool {
-        self.as_path().starts_with(other.as_path())
+        // Comparing the text first rules most paths out at a fraction of the cost.
+        self.0.starts_with(other.0.trim_end_matches('/'))
+            && self.as_path().starts_with(other.as_path())
     }
 
     /// Whether a verb that was given `named` means this path; given none, it means every path.

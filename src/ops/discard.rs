@@ -52,7 +52,7 @@ pub fn run(env: &Env, session: Option<&str>, paths: &[String]) -> Result<Discard
     if let Some(worker) = worker {
         require_own_share(&mut state, &session, worker, &paths)?;
     }
-    let undo = commands::restore_all_for(&session, &all);
+    let undo = commands::restore_all_for(&session, &all, &context.checkout);
 
     let unstaged = index_without_edits(&mut state, &session, &paths)?;
     // Removals go first, because a file that comes back may need the name.

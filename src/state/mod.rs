@@ -21,6 +21,7 @@ mod lease_register;
 pub mod losses;
 mod overlay;
 pub mod pages;
+pub mod path_lists;
 pub mod reviews;
 mod sessions;
 mod snapshot;

@@ -18,8 +18,9 @@ use crate::model::{
 use crate::process::PidVisibility;
 use crate::store::{self, Durability};
 
-/// A session that never gets its notices keeps no more than this many; `tama status` has the rest.
-const MAX_NOTICES: usize = 2000;
+/// A session that never gets its notices keeps no more texts than this; `tama status` has the rest. Those
+/// about files are all kept, since the command that is offered for them must be complete.
+const MAX_TEXT_NOTICES: usize = 100;
 
 /// A [`Snapshot`] with changes on top, which its getters show. Only a [`Transaction`] can save them.
 pub struct Overlay<'a> {
@@ -345,7 +346,10 @@ impl<'a> Overlay<'a> {
     /// Queues `notice` for the session's next hook.
     pub fn notify(&mut self, id: &SessionId, notice: Notice) -> Result<()> {
         self.update_session(id, |session| {
-            if session.notices.len() < MAX_NOTICES && !session.notices.contains(&notice) {
+            let is_text = |notice: &&Notice| matches!(notice, Notice::Text(_));
+            let is_full = is_text(&&notice)
+                && session.notices.iter().filter(is_text).count() >= MAX_TEXT_NOTICES;
+            if !is_full && !session.notices.contains(&notice) {
                 session.notices.push(notice);
             }
         })

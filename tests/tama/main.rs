@@ -36,6 +36,7 @@ mod layers;
 mod leases;
 mod like_git_commit;
 mod load;
+mod long_lists;
 mod look_afterwards;
 mod mac_names;
 mod manual;

@@ -23,7 +23,7 @@ use super::omp;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::model::Agent;
-use crate::text::listed;
+use crate::text::listed_in_full;
 pub use calls::{CallCollector, CommitCall, Provenance, mentions_commit};
 pub use files::{TranscriptFile, for_each_record};
 
@@ -62,7 +62,7 @@ impl History {
         if let Some(history) = agent.description().history {
             return Ok(history);
         }
-        let known = listed(Self::all().iter().map(|history| history.agent), usize::MAX);
+        let known = listed_in_full(Self::all().iter().map(|history| history.agent));
         Err(Error::usage(format!(
             "tama reads the transcripts of {known}, but not those of {agent}"
         )))

@@ -7,7 +7,6 @@ use crate::attribution::author::Attribution;
 use crate::attribution::{cuts, lost_edits, unconfirmed};
 use crate::error::Result;
 use crate::lines::{self, LineHistory};
-use crate::messages;
 use crate::model::{
     Author, Notice, NoticeKind, OpenCall, SessionId, ShellEffect, Step, WriteEvidence,
 };
@@ -205,7 +204,7 @@ impl RecordUpdate<'_, '_> {
                 if let Some(writer) = author.session() {
                     self.state.notify(
                         writer,
-                        Notice::Text(messages::notices::overwrote_others_lines(path, other)),
+                        Notice::File(NoticeKind::Overwrote(other.clone()), path.clone()),
                     )?;
                 }
             } else if *author == Author::Unowned

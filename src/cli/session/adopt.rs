@@ -1,4 +1,4 @@
-use crate::cli::console::Format;
+use crate::cli::console::{Format, shortened};
 use crate::cli::options::ForSession;
 use crate::env::Env;
 use crate::error::Result;
@@ -39,7 +39,7 @@ impl Args {
         self.format.show(&adopted, |adopted| {
             let line =
                 |id: &Oid| format!("commit {} is now session {}'s", id.short(), adopted.session);
-            adopted.commits.iter().map(line).collect()
+            shortened(adopted.commits.iter().map(line))
         })
     }
 
@@ -66,7 +66,7 @@ impl Args {
             for handover in &adoption.handovers {
                 lines.push(super::handover::line(handover));
             }
-            lines
+            shortened(lines)
         })
     }
 }

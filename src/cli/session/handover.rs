@@ -1,4 +1,4 @@
-use crate::cli::console::Format;
+use crate::cli::console::{Format, shortened};
 use crate::env::Env;
 use crate::error::Result;
 use crate::messages;
@@ -42,7 +42,7 @@ impl Args {
         let Some(path) = &self.path else {
             let done = ops::handover::everything(env, &self.from, &self.to)?;
             return self.format.show(&done.handovers, |handovers| {
-                handovers.iter().map(line).collect()
+                shortened(handovers.iter().map(line))
             });
         };
         let done = ops::handover::one_file(env, path, &self.from, &self.to)?;

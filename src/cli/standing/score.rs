@@ -10,7 +10,7 @@ use crate::standing::score_range::{
     CommitResult, PointResult, Progress, ScoredCommit, UNCOVERED, score_range,
     score_range_in_detail,
 };
-use crate::text::{listed, printable};
+use crate::text::{listed_in_full, printable};
 
 /// Score commits that were made without tama's hooks
 ///
@@ -103,10 +103,7 @@ fn describe(CommitResult { scored, result, .. }: &CommitResult) -> Vec<String> {
         }
         (Some(session), Some(PointResult::Lost | PointResult::Withdrawn)) => styled(
             BAD,
-            format_args!(
-                "{session} lost a point: {}",
-                listed(unformatted, usize::MAX)
-            ),
+            format_args!("{session} lost a point: {}", listed_in_full(unformatted)),
         ),
         _ => {
             let maker = match session {

@@ -207,7 +207,7 @@ impl Guard<'_> {
                 are_unconfirmed,
             });
         }
-        Err(shell_guard::takes_others_work(harm, &others))
+        Err(shell_guard::takes_others_work(harm, &others, self.checkout))
     }
 
     fn check_clean(&self, pathspecs: &[String], directories: bool) -> Result<Vec<RepoPath>> {

@@ -112,7 +112,7 @@ impl Guard<'_> {
         if others.is_empty() {
             return Ok(());
         }
-        Err(shell_guard::takes_others_work(harm, &others))
+        Err(shell_guard::takes_others_work(harm, &others, self.checkout))
     }
 }
 

@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::git::Checkout;
 use crate::leases;
 use crate::lines::{FileContent, UndoingWrite};
-use crate::messages;
+
 use crate::model::{Author, Notice, NoticeKind, RepoPath, SessionId};
 use crate::state::history::{self, SavedVersion};
 use crate::state::{Caller, FileVersions, Transaction};
@@ -280,8 +280,8 @@ fn undo_overwrites(
             && overwriter != owner
             && write.removes_lines
         {
-            let text = messages::restore::overwrite_undone(path, owner);
-            state.notify(overwriter, Notice::Text(text))?;
+            let kind = NoticeKind::OverwriteUndone(owner.clone());
+            state.notify(overwriter, Notice::File(kind, path.clone()))?;
         }
     }
     let overlapped = writes.iter().any(|write| write.keeps_both);

@@ -234,14 +234,15 @@ impl Pull<'_> {
         let checkout = &self.context.checkout;
         let commit = checkout.commit(conflict.commit)?;
         let maker = reviews::owners_of(checkout, std::slice::from_ref(&commit))?.remove(0);
+        let merged = checkout.merge_commits(self.head, self.onto)?;
+        let in_the_way = self.edits_that_stop_a_merge(merged.tree)?;
         let mut state = self.context.begin()?;
         let name = match &maker {
             Some(session) => state.summary(session)?.to_string(),
             None => "the operator".to_owned(),
         };
         let cause = messages::commit_conflicts(&commit, &name, &conflict.paths);
-        let merged = checkout.merge_commits(self.head, self.onto)?;
-        let in_the_way = self.edits_that_stop_a_merge(merged.tree)?;
+
         if !in_the_way.is_empty() {
             let cause = format!("{cause}, and uncommitted edits stop the merge that resolves that");
             return move_checkout::ask_authors(
@@ -258,7 +259,7 @@ impl Pull<'_> {
             state.notify(maker, Notice::Text(messages::asked_to_resolve(&cause)))?;
         }
         state.save()?;
-        let mut advice = messages::resolve_by_merging(&cause, &merged.conflicts);
+        let mut advice = messages::resolve_by_merging(&cause, &merged.conflicts, checkout);
         if let Some(branch) = branch
             && self
                 .context

@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 use crate::git::Checkout;
 use crate::model::{Agent, Commit, Oid, RepoPath, SessionId};
 use crate::state::reviews;
-use crate::text::{listed, now, printable};
+use crate::text::{listed_in_full, now, printable};
 use attribution::{CandidateCall, CommitMaker};
 pub use results::{CommitResult, PointResult};
 
@@ -133,7 +133,7 @@ fn score_commit(
         }
         CommitMaker::SeveralSessions(sessions) => format!(
             "several sessions' commit calls were running when Git recorded it: {}",
-            listed(sessions, usize::MAX)
+            listed_in_full(sessions)
         ),
         CommitMaker::MaybeReplayed(session) => format!(
             "it was written before the call of {session} that was running, which may only have replayed it"
