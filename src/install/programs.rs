@@ -8,8 +8,6 @@ use crate::error::Result;
 use crate::git::{Checkout, InstalledGit};
 use crate::model::Agent;
 
-/// The path by which hooks call tama. A link on `PATH` is preferred to the file that it points to,
-
 /// The agents that have a folder in the user's home or a program on `PATH`.
 pub fn agents_on_machine(env: &Env) -> Vec<Agent> {
     let mut agents = Vec::new();
