@@ -36,6 +36,7 @@ pub use holder::lease_to_sole_author;
 pub use lost_edits::{date_untold_wipes, is_in_newest_stash};
 pub use observe::{
     Observation, follow_new_names, make_way, observe, observe_each, observe_modified,
+    separate_ahead,
 };
 pub use owners::{has_made, line_owners, owners_of_dirty, separate};
 pub use reconcile::reconcile_records;

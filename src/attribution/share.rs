@@ -13,7 +13,7 @@
 
 use std::collections::BTreeSet;
 
-use super::observe;
+use super::observe::{observe, weave_ahead};
 use crate::error::Result;
 use crate::lines::{LineHistory, Separation};
 use crate::model::{Author, Entry, Journal, RepoPath, SessionId, Step, Worker};
@@ -132,6 +132,13 @@ impl Share {
         query: impl FnOnce(&LineHistory<'_>) -> Result<T>,
     ) -> Result<Option<T>> {
         let head = observe(state, path)?.head;
+        let Some(journal) = self.journal_by_agent(state, path)? else {
+            return Ok(None);
+        };
+        query(&LineHistory::new(state.versions(path), &journal, head)?).map(Some)
+    }
+
+    fn journal_by_agent(&self, state: &Snapshot<'_>, path: &RepoPath) -> Result<Option<Journal>> {
         let Some(mut journal) = state.file(path)?.journal.clone() else {
             return Ok(None);
         };
@@ -140,6 +147,14 @@ impl Share {
                 step.by = self.author_for(&self.owner_of(&step.worker));
             }
         }
-        query(&LineHistory::new(state.versions(path), &journal, head)?).map(Some)
+        Ok(Some(journal))
+    }
+
+    /// Like [`super::separate_ahead`], for this share.
+    pub fn separate_ahead(&self, state: &mut Overlay<'_>, path: &RepoPath) -> Result<()> {
+        match self.journal_by_agent(state, path)? {
+            Some(journal) => weave_ahead(state, path, &journal),
+            None => Ok(()),
+        }
     }
 }

@@ -33,6 +33,9 @@ pub fn findings(
     let moved_lines = MovedLines::of(state, session)?;
     for change in changes {
         attribution::make_way(state, &change.path)?;
+        if let Some(share) = share {
+            share.separate_ahead(state, &change.path)?;
+        }
         let admitted = is_admitted(state, session, change, exemptions)?;
         debug!("{}: admitted to the commit: {admitted}", change.path);
         if !admitted {

@@ -166,12 +166,12 @@ fn check_round(
 }
 
 fn record_results(state: &mut Overlay<'_>, results: Vec<(UncheckedStep, StepCheck)>) -> Result<()> {
+    let paths: BTreeSet<RepoPath> = results.iter().map(|(step, _)| step.path.clone()).collect();
     for (checked, result) in results {
         let path = &checked.path;
         debug!("{path}: the step to {} is {result:?}", checked.after.blob);
         attribution::make_way(state, path)?;
         attribution::observe(state, path)?;
-        let versions = state.versions(path);
         let mut former_author = None;
         state.update_journal(path, |journal| {
             // The journal may have changed while the formatters ran, so the step is found by its content.
@@ -190,12 +190,17 @@ fn record_results(state: &mut Overlay<'_>, results: Vec<(UncheckedStep, StepChec
             } else {
                 StepKind::Edit
             };
-            lines::close_idle(journal, versions)
+            Ok(())
         })?;
-        attribution::observe(state, path)?;
         if let Some(Author::Session(session)) = former_author {
             state.notify(&session, Notice::File(NoticeKind::Unowned, path.clone()))?;
         }
+    }
+    for path in &paths {
+        attribution::separate_ahead(state, path)?;
+        let versions = state.versions(path);
+        state.update_journal(path, |journal| lines::close_idle(journal, versions))?;
+        attribution::observe(state, path)?;
     }
     Ok(())
 }

@@ -41,6 +41,8 @@ impl MovedLines {
             {
                 continue;
             }
+            attribution::observe_each(state, [&path])?;
+            attribution::separate_ahead(state, &path)?;
             let head = attribution::observe(state, &path)?.head;
             let record = state.file(&path)?;
             let Some(journal) = &record.journal else {

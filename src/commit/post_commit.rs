@@ -1,7 +1,5 @@
 //! What follows a plain commit: it is scored, and its edits are no longer uncommitted.
 
-use jiff::{SignedDuration, Timestamp};
-
 use super::{format_prefetch, in_progress, unscored};
 use crate::attribution;
 use crate::context::CommandContext;
@@ -10,11 +8,8 @@ use crate::git::Checkout;
 use crate::model::{Change, Commit};
 use crate::process::PidVisibility;
 use crate::standing::{self, Formatters};
-use crate::state::{self, Caller, FileRecord, Session, Transaction};
-use crate::state::{history, try_folders};
-use crate::store::{self, Durability};
-
-const PRUNE_INTERVAL: SignedDuration = SignedDuration::from_hours(24);
+use crate::state::{Caller, FileRecord, Snapshot, Transaction};
+use crate::state::{history, pruning, try_folders};
 
 pub fn run(context: &CommandContext<'_>, commit: &Commit, print: &dyn Fn(&str)) -> Result<()> {
     score_and_update_records(context, commit, print)?;
@@ -89,32 +84,23 @@ fn update_records(checkout: &Checkout, caller: &Caller, commit: &Commit) -> Resu
     prune_if_due(checkout, caller.visibility())
 }
 
-/// At most once a day, forgets old lost edits, versions and ended sessions. Commits do this because
-/// an agent's hook must not get slower as history grows.
+/// At most once a day, forgets old lost edits, versions, log entries and ended sessions. Commits do this
+/// because an agent's hook must not get slower as history grows.
 pub fn prune_if_due(checkout: &Checkout, visibility: PidVisibility) -> Result<()> {
-    let marker = checkout.state_dir().join("tidied");
-    if let Ok(modified) = marker.metadata().and_then(|status| status.modified())
-        && let Ok(last_run) = Timestamp::try_from(modified)
-        && Timestamp::now().duration_since(last_run) < PRUNE_INTERVAL
-    {
-        return Ok(());
+    if !pruning::begin_daily_run(checkout)? {
+        return pruning::prune_versions_if_full(checkout);
     }
     let cutoff = history::retention_cutoff(checkout)?;
+    let paths = Snapshot::read(checkout, visibility)?.recorded_paths()?;
     let mut state = Transaction::begin(checkout, visibility)?;
-    store::replace(&marker, b"", Durability::Written)?;
-    for path in state.recorded_paths()? {
-        attribution::observe(&mut state, &path)?;
-        state.update_file(&path, |record| {
+    for path in &paths {
+        attribution::make_way(&mut state, path)?;
+        attribution::observe(&mut state, path)?;
+        state.update_file(path, |record| {
             record.lost.retain(|lost| lost.at > cutoff);
             record.cut.take_if(|cut| cut.at <= cutoff);
         })?;
     }
     state.save()?;
-
-    let _lock = state::lock(checkout)?;
-    Session::forget_older_than(checkout, cutoff, visibility)?;
-    state::contention::prune(checkout)?;
-    state::pages::prune(checkout)?;
-    state::path_lists::prune(checkout, cutoff)?;
-    history::prune(checkout)
+    pruning::prune_all(checkout, visibility)
 }

@@ -275,6 +275,7 @@ fn review_without_session(
             continue;
         }
         attribution::make_way(&mut state, path)?;
+        attribution::separate_ahead(&mut state, path)?;
         // A version that was staged before any session wrote the file has none of their edits.
         let record = state.file(path)?;
         let steps = record.journal.iter().flat_map(|journal| &journal.steps);

@@ -86,6 +86,9 @@ impl SessionEdits {
         let mut edited = Vec::new();
         for path in state.paths_of(session)? {
             attribution::make_way(state, &path)?;
+            if let Some(share) = share {
+                share.separate_ahead(state, &path)?;
+            }
             let mut others = match share {
                 Some(share) => share.editors_of(state, &path)?,
                 None => BTreeSet::new(),

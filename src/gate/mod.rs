@@ -244,6 +244,7 @@ impl<'a> Gate<'a> {
             }
             let mut state = Transaction::begin(checkout, PidVisibility::Host)?;
             attribution::observe_modified(&mut state, &self.session, &modified)?;
+            state.run_deferred()?;
             let notices = state.update_session(&self.session, |session| {
                 std::mem::take(&mut session.notices)
             })?;

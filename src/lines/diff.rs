@@ -97,6 +97,26 @@ impl<'a> TextPair<'a> {
         positions.into_iter().filter(is_best).collect()
     }
 
+    /// The hunks that a step has `stored`, if they turn the one text into the other.
+    pub fn stored_hunks(self, stored: &[[usize; 4]]) -> Option<Vec<Hunk>> {
+        let mut hunks: Vec<Hunk> = Vec::new();
+        let (mut old, mut new) = (0, 0);
+        for [from, to, first, last] in stored.iter().copied() {
+            // Two insertions at one place have no order.
+            let is_repeat = hunks.last().is_some_and(|hunk| hunk.before == (to..to));
+            let are_in_order = from <= to && first <= last && !is_repeat;
+            if !are_in_order || self.before.get(old..from)? != self.after.get(new..first)? {
+                return None;
+            }
+            hunks.push(Hunk {
+                before: from..to,
+                after: first..last,
+            });
+            (old, new) = (to, last);
+        }
+        (!hunks.is_empty() && self.before.get(old..)? == self.after.get(new..)?).then_some(hunks)
+    }
+
     /// The hunks, each where `cost` is least, and among such positions where Git would put it.
     pub fn cheapest_hunks(self, cost: impl Fn(&Hunk) -> usize) -> Vec<Hunk> {
         let mut hunks = Vec::new();

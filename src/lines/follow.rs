@@ -17,6 +17,7 @@ pub fn follow_head(
         .take()
         .filter(|(_, entry)| was_on_head && Some(*entry) == head);
     journal.head = head;
+    journal.compact_above = 0;
     if let Some(count) = steps_taken_whole(journal, versions)? {
         journal.drop_first(count);
         journal

@@ -1,16 +1,18 @@
 //! Answers who changed what in a file, from its journal. Every verb that separates edits asks here.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use super::content::FileContent;
-use super::diff::TieBreak;
+
 use super::merge::is_partway;
+use super::recent::RecentWeave;
 use super::seams;
 use super::taken::TakenLines;
-use super::versions::TokenizedVersions;
-use super::weave::{Selection, Weave, WeaveStep};
+use super::weave::Selection;
+use super::woven::{HeadMatch, Woven};
 use crate::error::Result;
-use crate::model::{Author, Entry, Journal, Step, StepKind, Version};
+use crate::model::{Author, Entry, Journal, Step, Version};
 use crate::state::FileVersions;
 
 /// What came of taking one author's edits of a file apart from everyone else's.
@@ -38,50 +40,65 @@ pub struct UndoingWrite {
     pub keeps_both: bool,
 }
 
+/// All that decides an author's [`Separation`], also where that is a refusal which may yet be lifted.
+#[derive(PartialEq)]
+pub(super) struct Reading {
+    author: Author,
+    /// `None` if the author's lines do not make a file.
+    file: Option<Option<Entry>>,
+    tied_to: [BTreeSet<Author>; 3],
+    created_or_removed_by: Option<Author>,
+    doubts: [bool; 4],
+    head_match: HeadMatch,
+}
+
 /// A journal, read against what HEAD holds.
 pub struct LineHistory<'a> {
     store: FileVersions<'a>,
     journal: &'a Journal,
     head: Option<Entry>,
     /// `None` while all steps are one author's, on top of HEAD: then no file has to be read.
-    woven: Option<Woven<'a>>,
-}
-
-struct Woven<'a> {
-    versions: TokenizedVersions,
-    weave: Weave<'a>,
-    /// The weave with ties broken the other way, if there were any.
-    alternative: Option<Weave<'a>>,
-    head_match: HeadMatch,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum HeadMatch {
-    /// HEAD is the base with the landed steps.
-    Exact,
-    /// HEAD has some other choice of the journal's changes.
-    OtherChoice,
-    /// HEAD differs from the working file in ways that no step accounts for.
-    Unexplained,
+    recent: Option<Rc<RecentWeave>>,
 }
 
 impl<'a> LineHistory<'a> {
     pub fn new(store: FileVersions<'a>, journal: &'a Journal, head: Option<Entry>) -> Result<Self> {
-        let steps = &journal.steps;
-        let has_one_author = steps
-            .iter()
-            .all(|step| step.by == steps[0].by && step.landed.is_empty());
-        let woven = if has_one_author && journal.entry_before(0) == head {
+        let recent = if journal.has_one_author() && journal.entry_before(0) == head {
             None
         } else {
-            Some(Woven::new(store, journal, head)?)
+            Some(RecentWeave::of(store, journal, head)?)
         };
         Ok(Self {
             store,
             journal,
             head,
-            woven,
+            recent,
         })
+    }
+
+    /// Like [`Self::new`] at the journal's own HEAD, and weaves even one author's steps.
+    pub(super) fn woven_anyway(store: FileVersions<'a>, journal: &'a Journal) -> Result<Self> {
+        Ok(Self {
+            store,
+            journal,
+            head: journal.head,
+            recent: Some(RecentWeave::of(store, journal, journal.head)?),
+        })
+    }
+
+    fn woven(&self) -> Option<&Woven<'_>> {
+        self.recent.as_deref().map(RecentWeave::woven)
+    }
+
+    /// Works out what a commit or its review will ask. This process then has the answers at hand.
+    pub fn prepare(&self) -> Result<()> {
+        for author in self.journal.authors() {
+            self.outcome(author)?;
+            if let Some(last) = self.journal.steps_involving(author).next_back() {
+                self.outcome_after(author, last)?;
+            }
+        }
+        Ok(())
     }
 
     /// HEAD with `author`'s changes and no others.
@@ -134,25 +151,25 @@ impl<'a> LineHistory<'a> {
 
     /// Whether HEAD differs from the working file in ways that no step accounts for.
     pub fn has_unexplained_changes(&self) -> bool {
-        let woven = self.woven.as_ref();
+        let woven = self.woven();
         woven.is_some_and(|woven| woven.head_match == HeadMatch::Unexplained)
     }
 
     /// Whether HEAD is exactly the base with the landed steps.
     pub fn accounts_for_head(&self) -> bool {
-        let woven = self.woven.as_ref();
+        let woven = self.woven();
         woven.is_none_or(|woven| woven.head_match == HeadMatch::Exact)
     }
 
     /// Whether a line from the first `count` steps was removed by another author, and put back after them.
     pub(super) fn has_line_put_back_after(&self, count: usize) -> bool {
-        let woven = self.woven.as_ref();
+        let woven = self.woven();
         woven.is_some_and(|woven| woven.weave.has_line_put_back_after(count))
     }
 
     /// Whether the newest step changed or removed a line that `author` added.
     pub fn last_step_overwrote(&self, author: &Author) -> bool {
-        let (Some(woven), Some(previous)) = (&self.woven, self.journal.steps.len().checked_sub(2))
+        let (Some(woven), Some(previous)) = (self.woven(), self.journal.steps.len().checked_sub(2))
         else {
             return false;
         };
@@ -166,7 +183,7 @@ impl<'a> LineHistory<'a> {
             .iter()
             .rposition(|step| step.by == *author)
             .unwrap_or(0);
-        if let Some(woven) = &self.woven
+        if let Some(woven) = self.woven()
             && let Some(content) = woven
                 .versions
                 .join(self.store, &woven.select(author, last).lines)?
@@ -178,14 +195,10 @@ impl<'a> LineHistory<'a> {
 
     /// The writes that bring back the lines that others took from `author`, in order. There are none
     /// if the lines do not make a file, as two binaries do not.
-    pub fn undo_overwrites(
-        &self,
-        author: &'a Author,
-        is_shared: bool,
-    ) -> Result<Vec<UndoingWrite>> {
+    pub fn undo_overwrites(&self, author: &Author, is_shared: bool) -> Result<Vec<UndoingWrite>> {
         let Some(Woven {
             versions, weave, ..
-        }) = &self.woven
+        }) = self.woven()
         else {
             return Ok(Vec::new());
         };
@@ -211,7 +224,7 @@ impl<'a> LineHistory<'a> {
     pub fn without(&self, author: &Author) -> Result<Option<FileContent>> {
         let head = FileContent::from(self.head.map(Version::from));
         let has_other_owners = self.owners()?.iter().any(|owner| owner != author);
-        let Some(woven) = self.woven.as_ref().filter(|_| has_other_owners) else {
+        let Some(woven) = self.woven().filter(|_| has_other_owners) else {
             return Ok(Some(head));
         };
         if woven.head_match == HeadMatch::Exact {
@@ -247,7 +260,7 @@ impl<'a> LineHistory<'a> {
         let mut taken = TakenLines::default();
         if let Some(Woven {
             versions, weave, ..
-        }) = &self.woven
+        }) = self.woven()
         {
             for (line, is_others) in weave.removed_by(author) {
                 if versions.table.has_words(line) {
@@ -258,28 +271,71 @@ impl<'a> LineHistory<'a> {
         taken
     }
 
-    /// The base with those of the first `count` steps that have landed or are by `authors`.
-    pub(super) fn with_edits_of(
-        &self,
-        authors: &[Author],
-        count: usize,
-    ) -> Result<Option<FileContent>> {
-        let Some(Woven {
-            versions, weave, ..
-        }) = &self.woven
-        else {
+    /// The base with just these `steps`. `None` if their lines do not make a file.
+    pub(super) fn with_steps(&self, steps: &BTreeSet<usize>) -> Result<Option<FileContent>> {
+        let Some(woven) = self.woven() else {
             return Ok(None);
         };
-        let lines = weave.text_with(|origin| {
-            origin.step < count && (weave.is_landed(origin) || authors.contains(origin.author))
-        });
-        versions.join(self.store, &lines)
+        let lines = woven.weave.text_with(|origin| steps.contains(&origin.step));
+        woven.versions.join(self.store, &lines)
+    }
+
+    pub(super) fn hunks_between(
+        &self,
+        before: &BTreeSet<usize>,
+        after: &BTreeSet<usize>,
+    ) -> Vec<[usize; 4]> {
+        self.woven()
+            .map_or_else(Vec::new, |woven| woven.weave.hunks_between(before, after))
+    }
+
+    /// The steps that cannot be merged with others without losing what ties authors together.
+    pub(super) fn entangled_steps(&self) -> BTreeSet<usize> {
+        let Some(woven) = self.woven() else {
+            return BTreeSet::new();
+        };
+        let mut steps = woven.weave.entangled_steps();
+        let last = self.journal.steps.len() - 1;
+        let is_ambiguous = |author| woven.is_ambiguous(author, last, &woven.select(author, last));
+        if self.journal.authors().into_iter().any(is_ambiguous) {
+            steps.extend(woven.weave.tied_steps());
+        }
+        steps
+    }
+
+    /// One for each author.
+    pub(super) fn readings(&self) -> Result<Vec<Reading>> {
+        let mut readings = Vec::new();
+        let Some(woven) = self.woven() else {
+            return Ok(readings);
+        };
+        let last = self.journal.steps.len() - 1;
+        for author in self.journal.authors() {
+            let selection = woven.select(author, last);
+            let content = woven.versions.join(self.store, &selection.lines)?;
+            let Selection {
+                overwritten_by,
+                overwrote,
+                depends_on,
+                ..
+            } = &selection;
+            readings.push(Reading {
+                author: author.clone(),
+                file: content.map(|content| content.entry()),
+                tied_to: [overwritten_by, overwrote, depends_on]
+                    .map(|authors| authors.iter().copied().cloned().collect()),
+                created_or_removed_by: self.creator_or_remover(author).cloned(),
+                doubts: self.doubts(woven, author, last, &selection, true),
+                head_match: woven.head_match,
+            });
+        }
+        Ok(readings)
     }
 
     /// The author whose commit made HEAD what it is, and the last step in that commit, unless the
     /// journal has noted it already.
     pub fn newly_landed(&self) -> Option<(Author, usize)> {
-        let woven = self.woven.as_ref()?;
+        let woven = self.woven()?;
         if woven.head_match == HeadMatch::Exact {
             return None;
         }
@@ -307,8 +363,10 @@ impl<'a> LineHistory<'a> {
     }
 
     fn outcome_after(&self, author: &Author, last: usize) -> Result<Separation> {
-        let separation = match (&self.woven, self.journal.steps.get(last)) {
-            (Some(woven), _) => self.separate(woven, author, last)?,
+        let separation = match (&self.recent, self.journal.steps.get(last)) {
+            (Some(recent), _) => {
+                recent.outcome(author, last, || self.separate(recent.woven(), author, last))?
+            }
             (None, Some(step)) if step.by == *author => {
                 Separation::Edited(step.after.clone().into())
             }
@@ -320,7 +378,7 @@ impl<'a> LineHistory<'a> {
         })
     }
 
-    fn separate(&self, woven: &Woven<'a>, author: &Author, last: usize) -> Result<Separation> {
+    fn separate(&self, woven: &Woven<'_>, author: &Author, last: usize) -> Result<Separation> {
         let owned = |authors: BTreeSet<&Author>| authors.into_iter().cloned().collect();
         let mut selection = woven.select(author, last);
         if !selection.overwritten_by.is_empty() {
@@ -337,11 +395,9 @@ impl<'a> LineHistory<'a> {
             return Ok(Separation::OverwroteOthers([Author::Unowned].into()));
         };
         let is_composed = matches!(content, FileContent::Composed(..));
-        let table = &woven.versions.table;
-        if woven.is_ambiguous(author, last, &selection)
-            || !woven.weave.is_well_nested(table, author, last)
-            || woven.weave.misses_removal(table, author)
-            || (is_composed && self.is_badly_joined(woven, &selection))
+        if self
+            .doubts(woven, author, last, &selection, is_composed)
+            .contains(&true)
         {
             selection.depends_on.extend(self.journal.authors());
             selection.depends_on.remove(author);
@@ -352,8 +408,26 @@ impl<'a> LineHistory<'a> {
         Ok(Separation::Edited(content))
     }
 
+    /// The result of each check of whether `selection` is what the author meant.
+    fn doubts<'w>(
+        &self,
+        woven: &Woven<'w>,
+        author: &Author,
+        last: usize,
+        selection: &Selection<'w>,
+        is_composed: bool,
+    ) -> [bool; 4] {
+        let table = &woven.versions.table;
+        [
+            woven.is_ambiguous(author, last, selection),
+            !woven.weave.is_well_nested(table, author, last),
+            woven.weave.misses_removal(table, author),
+            is_composed && self.is_badly_joined(woven, selection),
+        ]
+    }
+
     /// Where the same lines were moved and changed by several authors, their positions may not add up.
-    fn is_badly_joined(&self, woven: &Woven<'a>, selection: &Selection<'a>) -> bool {
+    fn is_badly_joined(&self, woven: &Woven<'_>, selection: &Selection<'_>) -> bool {
         let Woven {
             versions, weave, ..
         } = woven;
@@ -381,100 +455,4 @@ impl<'a> LineHistory<'a> {
         };
         Some(&step.by).filter(|by| *by != author)
     }
-}
-
-impl<'a> Woven<'a> {
-    fn new(store: FileVersions<'_>, journal: &'a Journal, head: Option<Entry>) -> Result<Self> {
-        let all = journal.versions().cloned().chain(head.map(Version::from));
-        let versions = TokenizedVersions::read(store, all.collect())?;
-        let (weave, head_match) = weave_journal(&versions, journal, head, TieBreak::Lowest);
-        let alternative = weave
-            .had_ties()
-            .then(|| weave_journal(&versions, journal, head, TieBreak::Highest).0);
-        Ok(Self {
-            versions,
-            weave,
-            alternative,
-            head_match,
-        })
-    }
-
-    fn select(&self, author: &Author, last: usize) -> Selection<'a> {
-        self.weave
-            .select(author, last, self.versions.no_last_newline)
-    }
-
-    /// Whether an equally good alignment gives `author` another file than `selection`.
-    fn is_ambiguous(&self, author: &Author, last: usize, selection: &Selection<'a>) -> bool {
-        self.alternative.as_ref().is_some_and(|weave| {
-            let other = weave.select(author, last, self.versions.no_last_newline);
-            !self.versions.is_same_file(&other.lines, &selection.lines)
-        })
-    }
-}
-
-fn weave_journal<'a>(
-    versions: &TokenizedVersions,
-    journal: &'a Journal,
-    head: Option<Entry>,
-    tie_break: TieBreak,
-) -> (Weave<'a>, HeadMatch) {
-    let head = versions.lines_of(head);
-    let gives_head = |weave: &Weave<'a>| {
-        versions.is_same_file(&weave.text_with(|origin| weave.is_landed(origin)), head)
-    };
-    let mut weave = weave_steps(versions, journal, tie_break, |step| &step.landed);
-    // A hunk keeps clear of uncommitted changes only, so a commit can shift it. Then the weave that
-    // the commit was read from is the one that gives HEAD.
-    if !gives_head(&weave) && journal.steps.iter().any(|step| !step.landed.is_empty()) {
-        static NOBODY: BTreeSet<Author> = BTreeSet::new();
-        let mut earlier = weave_steps(versions, journal, tie_break, |_| &NOBODY);
-        earlier.set_landed(journal.steps.iter().map(|step| &step.landed).collect());
-        if gives_head(&earlier) {
-            weave = earlier;
-        }
-    }
-    let head_match = if gives_head(&weave) {
-        weave.assume_head();
-        HeadMatch::Exact
-    } else if weave.align_head(&versions.table, head) {
-        HeadMatch::Unexplained
-    } else {
-        HeadMatch::OtherChoice
-    };
-    (weave, head_match)
-}
-
-fn weave_steps<'a>(
-    versions: &TokenizedVersions,
-    journal: &'a Journal,
-    tie_break: TieBreak,
-    landed: impl Fn(&'a Step) -> &'a BTreeSet<Author>,
-) -> Weave<'a> {
-    let mut weave = Weave::new(
-        &versions.table,
-        versions.lines_of(journal.entry_before(0)),
-        tie_break,
-    );
-    let mut latest_session = &Author::Unowned;
-    for step in &journal.steps {
-        let is_formatting = step.form == StepKind::Formatting;
-        if step.by != Author::Unowned {
-            latest_session = &step.by;
-        }
-        let step = WeaveStep {
-            text: versions.lines_of(step.entry()),
-            // Unowned formatting of committed lines goes with the edits of the latest session.
-            author: if is_formatting {
-                latest_session
-            } else {
-                &step.by
-            },
-            is_formatting,
-            hint: &step.hint,
-            landed: landed(step),
-        };
-        weave.apply(&versions.table, &step);
-    }
-    weave
 }

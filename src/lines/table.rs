@@ -1,6 +1,9 @@
 //! Gives each distinct line a number, so that texts are compared as lists of numbers.
 
 use imara_diff::{Interner, Token};
+use memchr::{memchr, memchr_iter, memrchr};
+
+use crate::store::delta::equal_ends;
 
 /// What a line looks like from a distance: enough to tell where a block begins and ends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,8 +26,47 @@ pub enum LineEnd {
     Other,
 }
 
+struct LineFacts {
+    shape: Shape,
+    has_words: bool,
+    is_property: bool,
+}
+
+impl LineFacts {
+    fn of(line: &[u8]) -> Self {
+        let text = line.trim_ascii_end();
+        let has_words = text.iter().any(is_word_byte);
+        let mut indent = 0;
+        for byte in text {
+            match byte {
+                b' ' => indent += 1,
+                b'\t' => indent += 8 - indent % 8,
+                _ => break,
+            }
+        }
+        let shape = Shape {
+            indent: (!text.is_empty()).then_some(indent),
+            closes: matches!(text.trim_ascii_start().first(), Some(b'}' | b']' | b')')),
+            ending: match text.last() {
+                None => LineEnd::Blank,
+                Some(b',') => LineEnd::Comma,
+                Some(b'{' | b'[' | b'(' | b':') => LineEnd::Opener,
+                Some(b'}' | b']' | b')') if !has_words => LineEnd::Closer,
+                Some(_) => LineEnd::Other,
+            },
+        };
+        Self {
+            shape,
+            has_words,
+            is_property: line.starts_with(b"\0"),
+        }
+    }
+}
+
 pub struct LineTable {
     lines: Interner<Vec<u8>>,
+    /// By token. A weave asks about every line at every step.
+    facts: Vec<LineFacts>,
     /// What [`Self::split`] adds to a last line that has no newline.
     newline: &'static [u8],
 }
@@ -39,12 +81,17 @@ impl LineTable {
         };
         Self {
             lines: Interner::new(1024),
+            facts: Vec::new(),
             newline,
         }
     }
 
     pub fn token(&mut self, line: &[u8]) -> Token {
-        self.lines.intern(line.to_vec())
+        let token = self.lines.intern(line.to_vec());
+        if token.0 as usize == self.facts.len() {
+            self.facts.push(LineFacts::of(line));
+        }
+        token
     }
 
     pub fn text(&self, line: Token) -> &[u8] {
@@ -67,6 +114,23 @@ impl LineTable {
             }
         }
         tokens
+    }
+
+    /// Like [`Self::split`], and quicker for a `text` that begins and ends like an `earlier` one, whose
+    /// lines are known.
+    pub fn split_like(&mut self, text: &[u8], earlier: &[u8], known: &[Token]) -> Vec<Token> {
+        let (start, end) = equal_ends(earlier, text);
+        let start = memrchr(b'\n', &text[..start]).map_or(0, |newline| newline + 1);
+        let equal_from = text.len() - end;
+        let end = memchr(b'\n', &text[equal_from..]).map_or(text.len(), |at| equal_from + at + 1);
+        let count_lines =
+            |text: &[u8]| memchr_iter(b'\n', text).count() + usize::from(lacks_last_newline(text));
+        [
+            &known[..count_lines(&text[..start])],
+            &self.split(&text[start..end]),
+            &known[known.len() - count_lines(&text[end..])..],
+        ]
+        .concat()
     }
 
     /// The lines of `text` as they are: a last line without its newline differs from one with it.
@@ -93,36 +157,17 @@ impl LineTable {
     }
 
     pub fn shape(&self, line: Token) -> Shape {
-        let text = self.text(line).trim_ascii_end();
-        let mut indent = 0;
-        for byte in text {
-            match byte {
-                b' ' => indent += 1,
-                b'\t' => indent += 8 - indent % 8,
-                _ => break,
-            }
-        }
-        Shape {
-            indent: (!text.is_empty()).then_some(indent),
-            closes: matches!(text.trim_ascii_start().first(), Some(b'}' | b']' | b')')),
-            ending: match text.last() {
-                None => LineEnd::Blank,
-                Some(b',') => LineEnd::Comma,
-                Some(b'{' | b'[' | b'(' | b':') => LineEnd::Opener,
-                Some(b'}' | b']' | b')') if !self.has_words(line) => LineEnd::Closer,
-                Some(_) => LineEnd::Other,
-            },
-        }
+        self.facts[line.0 as usize].shape
     }
 
     /// Whether the line is more than blanks and punctuation.
     pub fn has_words(&self, line: Token) -> bool {
-        self.text(line).iter().any(is_word_byte)
+        self.facts[line.0 as usize].has_words
     }
 
     /// Whether the line stands for a property of the file. Those begin with NUL, which no text has.
     pub fn is_property(&self, line: Token) -> bool {
-        self.text(line).starts_with(b"\0")
+        self.facts[line.0 as usize].is_property
     }
 }
 

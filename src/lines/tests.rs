@@ -35,6 +35,7 @@ fn apply<'a>(
         author,
         is_formatting,
         hint: &EditHint::default(),
+        hunks: &[],
         landed: &NOBODY,
     };
     weave.apply(table, &step);

@@ -43,6 +43,7 @@ impl TokenizedVersions {
         let [exists, executable, no_last_newline] =
             [b"\0+", b"\0*", b"\0$"].map(|name| table.token(name));
         let mut lines = HashMap::new();
+        let (mut earlier, mut body): (&[u8], _) = (&[], Vec::new());
         for (Version { entry, .. }, text) in versions.iter().zip(&texts) {
             let mut tokens = vec![exists];
             if entry.mode == Mode::Executable {
@@ -51,7 +52,8 @@ impl TokenizedVersions {
             if lacks_last_newline(text) {
                 tokens.push(no_last_newline);
             }
-            tokens.extend(table.split(text));
+            (earlier, body) = (text, table.split_like(text, earlier, &body));
+            tokens.extend(&body);
             lines.insert(*entry, tokens);
         }
         Ok(Self {

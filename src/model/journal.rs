@@ -1,6 +1,6 @@
 //! The steps by which a file has come to differ from HEAD.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{EditHint, Entry, FileStamp, SessionId, Worker};
 
 /// Past this many steps, older ones are merged.
-pub const MAX_STEPS: usize = 32;
+const MAX_STEPS: usize = 32;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(untagged)]
@@ -72,6 +72,10 @@ pub struct Step {
     pub landed: BTreeSet<Author>,
     #[serde(default, skip_serializing_if = "EditHint::is_empty")]
     pub hint: EditHint,
+    /// For a step that stands for many, the hunks that those had: the start and end of each in the
+    /// lines before, and in the lines after. Hunks that do not fit the two versions have no effect.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hunks: Vec<[usize; 4]>,
 }
 
 impl Step {
@@ -84,6 +88,7 @@ impl Step {
             form,
             landed: BTreeSet::new(),
             hint: EditHint::default(),
+            hunks: Vec::new(),
         }
     }
 
@@ -96,12 +101,14 @@ impl Step {
         !self.landed.contains(&self.by)
     }
 
+    /// Whether both steps would be committed together, or have been.
+    pub fn has_same_maker(&self, other: &Self) -> bool {
+        self.by == other.by && self.worker == other.worker && self.landed == other.landed
+    }
+
     /// Whether nothing is lost by forgetting the version between this step and the `next`.
     fn can_merge_with(&self, next: &Self) -> bool {
-        let is_same_work = self.by == next.by
-            && self.worker == next.worker
-            && self.via == next.via
-            && self.landed == next.landed;
+        let is_same_work = self.has_same_maker(next) && self.via == next.via;
         let are_committed = !self.is_open() && !next.is_open();
         (is_same_work || are_committed)
             && self.form != StepKind::Formatting
@@ -121,6 +128,12 @@ pub struct Journal {
     /// HEAD's version, formatted, if tama is committing that ahead of this session's edits.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reformatting: Option<(SessionId, Entry)>,
+    /// Twice the number of steps that the last compaction left.
+    #[serde(default)]
+    pub compact_above: usize,
+    /// A cache of the digests of the lines that steps inserted; see `lines/overwritten.rs`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub inserted_lines: BTreeMap<String, Option<Vec<u32>>>,
 }
 
 impl Journal {
@@ -131,7 +144,13 @@ impl Journal {
             steps: Vec::new(),
             seen: None,
             reformatting: None,
+            compact_above: 0,
+            inserted_lines: BTreeMap::new(),
         }
+    }
+
+    pub fn is_due_for_compaction(&self) -> bool {
+        self.steps.len() > MAX_STEPS.max(self.compact_above)
     }
 
     /// The file before step `index`; past the last step, the file as it is.
@@ -176,6 +195,12 @@ impl Journal {
             .filter(|step| step.is_open())
             .map(|step| &step.by)
             .collect()
+    }
+
+    /// Whether all steps are one author's, and none is committed.
+    pub fn has_one_author(&self) -> bool {
+        let is_first_authors = |step: &Step| step.by == self.steps[0].by && step.landed.is_empty();
+        self.steps.iter().all(is_first_authors)
     }
 
     /// Whether its uncommitted steps were made by several of a session's agents.
@@ -264,6 +289,15 @@ impl Journal {
     pub fn drop_first(&mut self, count: usize) {
         self.base = self.before(count).cloned();
         self.steps.drain(..count);
+    }
+
+    /// Replaces the steps of `long` with those of `short`, if this is still `long` with some more steps.
+    pub fn replace_start(&mut self, long: &Self, short: Self) {
+        if self.base == long.base && self.head == long.head && self.steps.starts_with(&long.steps) {
+            self.steps.splice(..long.steps.len(), short.steps);
+            self.base = short.base;
+            self.compact_above = short.compact_above;
+        }
     }
 
     /// Makes `from`'s uncommitted steps `to`'s.

@@ -27,7 +27,7 @@ pub use command_words::CommandWords;
 pub use commit_in_progress::{OpenCommit, PlannedCommit, PrivateCommit, UserHooksRun};
 pub use edit_hint::EditHint;
 pub use evidence::{Evidence, FileScope, WriteEvidence};
-pub use journal::{Author, Journal, MAX_STEPS, Step, StepKind, Version};
+pub use journal::{Author, Journal, Step, StepKind, Version};
 pub use lease::{FileRequest, Handover, Lease};
 pub use loss::{
     BranchWatch, DroppedCommit, FileFate, HeadMove, HeadPosition, LinkedWorktree, Loss, LostFile,

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::git::Checkout;
 use crate::model::{FileRequest, RepoPath};
 use crate::store::Durability;
-use crate::store::log;
+use crate::store::log::{self, LogContents};
 
 /// Only this many of the newest requests, and none older than `MAX_AGE`, count.
 const REQUESTS_KEPT: usize = 200;
@@ -47,14 +47,10 @@ pub(super) fn record<'r>(
     log::append(&location(checkout), &logged, Durability::Written)
 }
 
-/// Forgets the requests that no longer count. The caller holds the lock.
-pub fn prune(checkout: &Checkout) -> Result<()> {
-    let mut kept = newest(checkout)?;
-    if kept.len() < REQUESTS_KEPT {
-        return Ok(());
-    }
-    kept.reverse();
-    log::rewrite(&location(checkout), &kept)
+/// Forgets the requests that no longer count.
+pub(super) fn prune(checkout: &Checkout) -> Result<()> {
+    LogContents::<LoggedRequest>::read(&location(checkout))?
+        .retain(|newer, _| newer < REQUESTS_KEPT, || super::lock(checkout))
 }
 
 /// The files that were requested at least three times lately, with how often.

@@ -84,6 +84,13 @@ impl FileRecord {
             && self.cut.is_none()
     }
 
+    /// Those of lost and cut edits too.
+    pub fn journals(&self) -> impl Iterator<Item = &Journal> {
+        let lost = self.lost.iter().map(|lost| &lost.journal);
+        let cut = self.cut.iter().map(|cut| &cut.journal);
+        lost.chain(cut).chain(&self.journal)
+    }
+
     pub fn has_edits_of(&self, session: &SessionId) -> bool {
         self.journal
             .as_ref()

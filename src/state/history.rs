@@ -1,18 +1,15 @@
-//! The log of every saved version, for `tama restore --list`, and the pruning of old versions.
+//! The log of every saved version, for `tama restore --list`, and the settings for how much is kept.
 
-use std::collections::HashSet;
 use std::os::unix::fs::MetadataExt;
 
 use camino::Utf8PathBuf;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{Backup, Copies, FileRecord, FileVersions, losses};
 use crate::error::Result;
 use crate::git::Checkout;
-use crate::model::{Author, Loss, RepoPath, Version, WorktreeId};
-use crate::store;
-use crate::store::{document, log};
+use crate::model::{Author, RepoPath, Version, WorktreeId};
+use crate::store::log;
 
 const DEFAULT_KEEP_DAYS: i64 = 30;
 const DEFAULT_KEEP_SIZE: i64 = 512 << 20;
@@ -84,61 +81,4 @@ pub fn size_limit(checkout: &Checkout) -> Result<i64> {
     Ok(checkout
         .config_int("tama.keepSize")?
         .unwrap_or(DEFAULT_KEEP_SIZE))
-}
-
-/// Removes the versions that no journal, backup or loss needs, if they are too old or do not fit in `tama.keepSize`.
-/// The caller holds the lock.
-pub fn prune(checkout: &Checkout) -> Result<()> {
-    let mut kept = needed_by_journals(checkout)?;
-    kept.extend(Backup::prune(checkout)?);
-    let cutoff = retention_cutoff(checkout)?;
-    losses::update(checkout, |losses| {
-        losses.retain(|loss| loss.at > cutoff);
-        let versions = losses.iter().flat_map(Loss::versions);
-        kept.extend(versions.filter_map(|version| version.sha256.clone()));
-    })?;
-    let mut space_left = size_limit(checkout)?;
-    let mut history: Vec<SavedVersion> = log::read(&location(checkout))?;
-    for saved in history.iter().rev().take_while(|saved| saved.at > cutoff) {
-        if let Some(sha256) = &saved.after.sha256
-            && !kept.contains(sha256)
-        {
-            space_left -= FileVersions::stored_size(checkout, sha256).unwrap_or(0) as i64;
-            if space_left < 0 {
-                break;
-            }
-            kept.insert(sha256.clone());
-        }
-    }
-    history.retain(|saved| {
-        saved
-            .after
-            .sha256
-            .as_ref()
-            .is_some_and(|sha256| kept.contains(sha256))
-    });
-    log::rewrite(&location(checkout), &history)?;
-    for file in store::files_in(&Copies(checkout).folder())? {
-        if !kept.contains(Copies::sha256_in_name(&file)) {
-            store::remove(&file)?;
-        }
-    }
-    Ok(())
-}
-
-/// The SHA-256 of every version that uncommitted or lost edits refer to, in any worktree.
-fn needed_by_journals(checkout: &Checkout) -> Result<HashSet<String>> {
-    let mut needed = HashSet::new();
-    for record in document::read_folder::<FileRecord>(&FileRecord::folder(checkout))? {
-        let lost = record.lost.iter().map(|lost| &lost.journal);
-        let cut = record.cut.as_ref().map(|cut| &cut.journal);
-        for journal in lost.chain(&record.journal).chain(cut) {
-            needed.extend(
-                journal
-                    .versions()
-                    .filter_map(|version| version.sha256.clone()),
-            );
-        }
-    }
-    Ok(needed)
 }

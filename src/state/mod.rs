@@ -22,6 +22,7 @@ pub mod losses;
 mod overlay;
 pub mod pages;
 pub mod path_lists;
+pub mod pruning;
 pub mod reviews;
 mod sessions;
 mod snapshot;

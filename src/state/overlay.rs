@@ -32,7 +32,12 @@ pub struct Overlay<'a> {
     looks: BTreeMap<RepoPath, Look>,
     read_ahead: BTreeMap<RepoPath, ReadAhead>,
     copy_failures: Vec<Error>,
+    deferred: Vec<Deferred>,
+    /// Whether a version has been logged, so that the store may have grown.
+    pub(super) has_stored_versions: bool,
 }
+
+type Deferred = Box<dyn FnOnce(&mut Overlay<'_>) -> Result<()>>;
 
 /// What a working file was when it was read.
 #[derive(Debug, Clone, Copy)]
@@ -92,6 +97,8 @@ impl<'a> Overlay<'a> {
             looks: BTreeMap::new(),
             read_ahead: BTreeMap::new(),
             copy_failures: Vec::new(),
+            deferred: Vec::new(),
+            has_stored_versions: false,
         };
         overlay.finish_pending_handovers()?;
         Ok(overlay)
@@ -101,6 +108,19 @@ impl<'a> Overlay<'a> {
     /// transaction.
     pub fn locked_at(&self) -> Option<Timestamp> {
         self.lock.as_ref().map(|lock| lock.taken_at)
+    }
+
+    /// Leaves `work` until the transaction is saved. No decision is under way then, so it may give up the lock.
+    pub fn defer(&mut self, work: impl FnOnce(&mut Overlay<'_>) -> Result<()> + 'static) {
+        self.deferred.push(Box::new(work));
+    }
+
+    /// Does the deferred work now. The state may have changed when this returns.
+    pub fn run_deferred(&mut self) -> Result<()> {
+        for work in std::mem::take(&mut self.deferred) {
+            work(self)?;
+        }
+        Ok(())
     }
 
     /// Reads HEAD again when it is next needed, for a caller that has moved it.
@@ -298,6 +318,7 @@ impl<'a> Overlay<'a> {
     pub fn add_to_history(&mut self, path: &RepoPath, by: Author, after: Version) {
         let saved = SavedVersion::new(self.checkout(), path, by, after);
         self.unsaved.versions.push(saved);
+        self.has_stored_versions = true;
     }
 
     pub fn add_review(&mut self, review: Review) {

@@ -252,8 +252,8 @@ impl Session {
     }
 
     /// Deletes the records of ended sessions that have no edits and were last active before `cutoff`.
-    /// The caller holds the lock.
-    pub fn forget_older_than(
+    /// It takes the lock for each of those alone.
+    pub(super) fn forget_older_than(
         checkout: &Checkout,
         cutoff: Timestamp,
         visibility: PidVisibility,
@@ -262,6 +262,7 @@ impl Session {
             |file: &Utf8Path| store::stamp(file).is_none_or(|stamp| stamp.changed() < cutoff);
         for file in document::paths_in(&Self::folder(checkout))? {
             let heartbeat = file.with_extension("pulse");
+            let stamp = store::stamp(&file);
             if is_old(&file)
                 && is_old(&heartbeat)
                 && let Some(session) = document::read::<Session>(&file)?
@@ -269,9 +270,12 @@ impl Session {
                 && session.pages.is_empty()
                 && !session.is_running(visibility)
             {
-                store::remove(&heartbeat)?;
-                store::remove(&Self::request_signal(checkout, &session.id))?;
-                store::remove(&file)?;
+                let _lock = super::lock(checkout)?;
+                if store::stamp(&file) == stamp {
+                    store::remove(&heartbeat)?;
+                    store::remove(&Self::request_signal(checkout, &session.id))?;
+                    store::remove(&file)?;
+                }
             }
         }
         Ok(())

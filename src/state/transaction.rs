@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 
 use super::{Activity, Backup, FileRecord, LeaseRegister, Overlay, Snapshot};
-use super::{commit_may_be_running, history, losses, reviews};
+use super::{commit_may_be_running, history, losses, pruning, reviews};
 use crate::error::Result;
 use crate::git::Checkout;
 use crate::model::FileStamp;
@@ -77,6 +77,7 @@ impl<'a> Transaction<'a> {
 
     /// Writes the changes and releases the lock.
     pub fn save(mut self) -> Result<()> {
+        self.run_deferred()?;
         // A killed `tama commit` stays on record until the shared index has been repaired.
         let visibility = self.visibility();
         self.remove_commits(|commit| {
@@ -84,7 +85,15 @@ impl<'a> Transaction<'a> {
         });
         self.save_and_continue()?;
         self.finish_pending_handovers()?;
-        self.save_and_continue()
+        self.save_and_continue()?;
+        self.lock = None;
+        // The changes are saved, so a failure to prune is not this transaction's.
+        if self.has_stored_versions
+            && let Err(error) = pruning::prune_versions_if_grown(self.checkout())
+        {
+            ::log::debug!("cannot prune: {error}");
+        }
+        Ok(())
     }
 
     /// Writes the changes so far and keeps the lock.

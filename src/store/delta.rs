@@ -8,9 +8,9 @@ const MIN_BYTES_TO_DIFF: usize = 512;
 /// Equal bytes are skipped this many at a time.
 const STRIDE: usize = 128;
 
-/// Lengths in bytes, from the end of the hunk before.
+/// Lengths in bytes, from the end of the splice before.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Hunk {
+pub struct Splice {
     pub kept: u64,
     pub removed: u64,
     pub inserted: u64,
@@ -18,18 +18,16 @@ pub struct Hunk {
 
 #[derive(Debug, Default)]
 pub struct Delta {
-    pub hunks: Vec<Hunk>,
-    /// What the hunks insert, one after another.
+    pub splices: Vec<Splice>,
+    /// What the splices insert, one after another.
     pub inserted: Vec<u8>,
 }
 
 impl Delta {
     /// Most edits change one place, so only what lies between the equal start and the equal end is diffed.
     pub fn between(old: &[u8], new: &[u8]) -> Self {
-        let start = equal_start(old, new);
-        let (old, new) = (&old[start..], &new[start..]);
-        let end = equal_end(old, new);
-        let (old, new) = (&old[..old.len() - end], &new[..new.len() - end]);
+        let (start, end) = equal_ends(old, new);
+        let (old, new) = (&old[start..old.len() - end], &new[start..new.len() - end]);
 
         let mut delta = Self::default();
         if old.len().min(new.len()) <= MIN_BYTES_TO_DIFF {
@@ -56,13 +54,19 @@ impl Delta {
     }
 
     fn push(&mut self, kept: usize, removed: usize, inserted: &[u8]) {
-        self.hunks.push(Hunk {
+        self.splices.push(Splice {
             kept: kept as u64,
             removed: removed as u64,
             inserted: inserted.len() as u64,
         });
         self.inserted.extend_from_slice(inserted);
     }
+}
+
+/// How many bytes are equal at the start of both texts, and how many more at their end.
+pub fn equal_ends(one: &[u8], other: &[u8]) -> (usize, usize) {
+    let start = equal_start(one, other);
+    (start, equal_end(&one[start..], &other[start..]))
 }
 
 fn equal_start(one: &[u8], other: &[u8]) -> usize {

@@ -4,10 +4,10 @@
 //! removes it.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Write};
-use std::os::unix::fs::FileExt;
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
+use std::os::unix::fs::{FileExt, MetadataExt};
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -79,14 +79,98 @@ pub fn read<T: DeserializeOwned>(path: &Utf8Path) -> Result<Vec<T>> {
     let Some(file) = File::open(path).or_absent().cannot("read", path)? else {
         return Ok(Vec::new());
     };
+    let mut entries = Vec::new();
+    for_each_line(path, &file, |line| {
+        entries.push(decode(path, line)?);
+        Ok(())
+    })?;
+    Ok(entries)
+}
+
+fn for_each_line(
+    path: &Utf8Path,
+    file: &File,
+    mut visit: impl FnMut(&[u8]) -> Result<()>,
+) -> Result<()> {
     let mut reader = BufReader::new(file);
     let mut line = Vec::new();
-    let mut entries = Vec::new();
     while reader.read_until(b'\n', &mut line).cannot("read", path)? > 0 && line.ends_with(b"\n") {
-        entries.push(decode(path, &line)?);
+        visit(&line)?;
         line.clear();
     }
-    Ok(entries)
+    Ok(())
+}
+
+/// A log as it was when it was read, for pruning it while others go on appending.
+pub struct LogContents<T> {
+    path: Utf8PathBuf,
+    /// `None` if there is no log.
+    file: Option<File>,
+    /// Each with its line, so that fields which `T` lacks are kept.
+    entries: Vec<(T, Vec<u8>)>,
+}
+
+impl<T: DeserializeOwned> LogContents<T> {
+    pub fn read(path: &Utf8Path) -> Result<Self> {
+        let file = File::open(path).or_absent().cannot("read", path)?;
+        let mut entries = Vec::new();
+        if let Some(file) = &file {
+            for_each_line(path, file, |line| {
+                entries.push((decode(path, line)?, line.to_vec()));
+                Ok(())
+            })?;
+        }
+        Ok(Self {
+            path: path.to_owned(),
+            file,
+            entries,
+        })
+    }
+
+    /// Oldest first.
+    pub fn entries(&self) -> impl Iterator<Item = &T> {
+        self.entries.iter().map(|(entry, _)| entry)
+    }
+
+    /// Removes from the log the entries for which `is_kept` fails, given how many newer ones there are.
+    /// It takes the writers' `lock` only to copy over what they have appended since it was read. No two
+    /// processes may prune a log at once.
+    pub fn retain<L>(
+        &self,
+        is_kept: impl Fn(usize, &T) -> bool,
+        lock: impl FnOnce() -> Result<L>,
+    ) -> Result<()> {
+        let (mut kept, mut length) = (Vec::new(), 0);
+        for (index, (entry, line)) in self.entries.iter().enumerate() {
+            length += line.len();
+            if is_kept(self.entries.len() - 1 - index, entry) {
+                kept.extend_from_slice(line);
+            }
+        }
+        let path = self.path.as_path();
+        let Some(mut old) = self.file.as_ref().filter(|_| kept.len() < length) else {
+            return Ok(());
+        };
+        let write_kept = || {
+            let mut new = super::temp_file_beside(path, |name| File::create_new(name))?;
+            new.write_all(&kept)?;
+            new.as_file().sync_data()?;
+            Ok(new)
+        };
+        let mut new = writing(path, write_kept())?;
+
+        let _lock = lock()?;
+        let replace = || {
+            let was_replaced = path.metadata()?.ino() != old.metadata()?.ino();
+            if !was_replaced {
+                old.seek(SeekFrom::Start(length as u64))?;
+                io::copy(&mut old, &mut new)?;
+                new.persist(path)?;
+            }
+            Ok(())
+        };
+        writing(path, replace())
+    }
 }
 
 /// The entries, newest first, read lazily from the end of the file.

@@ -3,7 +3,7 @@
 //! Writers hold a [`RegisterLock`]; readers need no lock, because a [`document`] is replaced
 //! atomically and a [`log`] is only appended to.
 
-mod delta;
+pub mod delta;
 pub mod document;
 pub mod hashing;
 mod lock;

@@ -6,10 +6,10 @@
 //! |---|---|
 //! | A length, and that many bytes | All that the version inserts. The first version inserts everything |
 //! | 32 bytes | The version's SHA-256 |
-//! | A count, and that many hunks | Three numbers each: bytes to keep, then to remove, then to insert |
+//! | A count, and that many splices | Three numbers each: bytes to keep, then to remove, then to insert |
 //!
 //! A version is read as a list of *pieces* of the pack, so no version in between is built. Say the
-//! first record has `abcdef` at offset 20, and the second has `XY` at 100 with the hunk `2 1 2`. The
+//! first record has `abcdef` at offset 20, and the second has `XY` at 100 with the splice `2 1 2`. The
 //! second version, `abXYdef`, is then the pieces `20..22`, `100..102` and `23..26`.
 //!
 //! A pack is only appended to, so readers need no lock. They stop at an unfinished record.
@@ -22,7 +22,7 @@ use std::os::unix::fs::FileExt;
 
 use sha2::{Digest, Sha256};
 
-use super::delta::{Delta, Hunk};
+use super::delta::{Delta, Splice};
 use super::hashing::copy_hashing;
 use crate::text::hex;
 
@@ -219,9 +219,9 @@ impl PackWriter {
 
         let mut record = (delta.inserted.len() as u64).to_le_bytes().to_vec();
         record.extend(delta.inserted);
-        write_record_end(&mut record, sha256, &delta.hunks)?;
+        write_record_end(&mut record, sha256, &delta.splices)?;
         let end = self.file_size + record.len() as u64;
-        if end > size_limit || pieces + 2 * delta.hunks.len() > MAX_PIECES {
+        if end > size_limit || pieces + 2 * delta.splices.len() > MAX_PIECES {
             return Ok(None);
         }
         self.append(|file| file.write_all_at(&record, self.file_size))?;
@@ -272,21 +272,21 @@ fn write_appending(
         return Err(io::Error::other("it was cut short while it was copied"));
     }
     let sha256 = digest.finalize();
-    let hunk = Hunk {
+    let splice = Splice {
         kept,
         removed: 0,
         inserted: count,
     };
-    write_record_end(&mut out, &sha256, &[hunk])?;
+    write_record_end(&mut out, &sha256, &[splice])?;
     out.flush()?;
     Ok(hex(&sha256))
 }
 
-fn write_record_end(out: &mut impl Write, sha256: &[u8], hunks: &[Hunk]) -> io::Result<()> {
+fn write_record_end(out: &mut impl Write, sha256: &[u8], splices: &[Splice]) -> io::Result<()> {
     out.write_all(sha256)?;
-    out.write_all(&(hunks.len() as u64).to_le_bytes())?;
-    for hunk in hunks {
-        for number in [hunk.kept, hunk.removed, hunk.inserted] {
+    out.write_all(&(splices.len() as u64).to_le_bytes())?;
+    for splice in splices {
+        for number in [splice.kept, splice.removed, splice.inserted] {
             out.write_all(&number.to_le_bytes())?;
         }
     }

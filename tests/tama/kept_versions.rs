@@ -66,11 +66,6 @@ impl KeptFile {
     }
 }
 
-fn kilobytes_kept(world: &World) -> usize {
-    let usage = world.sh("du -sk .git/tama/versions | cut -f1").stdout;
-    usage.trim().parse().unwrap()
-}
-
 /// Changes a few places, which need not be whole lines or text.
 fn edit(bytes: &mut Vec<u8>, rng: &mut Rng) {
     for _ in 0..rng.usize(1..4) {
@@ -109,7 +104,7 @@ fn small_edits_take_little_space() {
         edit(&mut bytes, &mut rng);
         file.keep(&bytes);
     }
-    let kilobytes = kilobytes_kept(&file.world);
+    let kilobytes = file.world.kilobytes_kept();
     assert!(kilobytes < 400, "{kilobytes} KB");
     assert_eq!(file.count_readable(), 200);
 }
@@ -151,7 +146,7 @@ fn a_large_file_that_grows_is_copied_twice_and_each_version_can_be_committed() {
         log.extend(format!("line {number}\n").bytes());
         file.keep(&log);
     }
-    assert!(kilobytes_kept(&file.world) < 2 * log.len() / 1024 + 100);
+    assert!(file.world.kilobytes_kept() < 2 * log.len() / 1024 + 100);
 
     // Its end is as before, so only the hash shows that this is more than growth.
     log[0] = b'A';

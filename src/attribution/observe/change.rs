@@ -3,10 +3,11 @@
 use log::debug;
 
 use super::RecordUpdate;
+use super::long_journals::NewStep;
 use crate::attribution::author::Attribution;
 use crate::attribution::{cuts, lost_edits, unconfirmed};
 use crate::error::Result;
-use crate::lines::{self, LineHistory};
+use crate::lines;
 use crate::model::{
     Author, Notice, NoticeKind, OpenCall, SessionId, ShellEffect, Step, WriteEvidence,
 };
@@ -125,10 +126,6 @@ impl RecordUpdate<'_, '_> {
         self.add_step(step, &suspects)?;
         if self.head_moved {
             lines::follow_head(&mut self.journal, versions, self.head)?;
-        } else if self.state.locked_at().is_some() {
-            lines::compact(&mut self.journal, versions, |file| {
-                self.state.version_of(&path, file)
-            })?;
         }
         Ok(())
     }
@@ -182,38 +179,17 @@ impl RecordUpdate<'_, '_> {
         if others.is_empty() || undid_earlier_steps {
             return Ok(());
         }
-        self.notify_other_editors(&author, &others)
-    }
-
-    /// Tells the `others` who have edits in the file what the newest step did to them.
-    fn notify_other_editors(&mut self, author: &Author, others: &[SessionId]) -> Result<()> {
-        let path = &self.path;
-        let history =
-            LineHistory::new(self.state.versions(path), &self.journal, self.journal.head)?;
-        // Formatting takes no lines. If this was more than that, the next commit finds out.
-        let may_be_formatting = *author == Author::Unowned
-            && self.state.calls().iter().any(|call| {
-                call.evidence
-                    .for_path(path)
-                    .is_some_and(WriteEvidence::is_formatter)
-            });
-        for other in others {
-            if !may_be_formatting && history.last_step_overwrote(&Author::from(other)) {
-                self.state
-                    .notify(other, Notice::File(NoticeKind::Overwritten, path.clone()))?;
-                if let Some(writer) = author.session() {
-                    self.state.notify(
-                        writer,
-                        Notice::File(NoticeKind::Overwrote(other.clone()), path.clone()),
-                    )?;
-                }
-            } else if *author == Author::Unowned
-                && !self.state.checkout().attributes_of(path)?.shared
-            {
-                self.state
-                    .notify(other, Notice::File(NoticeKind::Changed, path.clone()))?;
-            }
-        }
+        let runs_formatter = |call: &OpenCall| {
+            let evidence = call.evidence.for_path(&self.path);
+            evidence.is_some_and(WriteEvidence::is_formatter)
+        };
+        self.new_step = Some(NewStep {
+            journal: self.journal.clone(),
+            may_be_formatting: author == Author::Unowned
+                && self.state.calls().iter().any(runs_formatter),
+            author,
+            others,
+        });
         Ok(())
     }
 }

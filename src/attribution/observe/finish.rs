@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::RecordUpdate;
+use super::{RecordUpdate, long_journals};
 use crate::attribution::{holder, unconfirmed};
 use crate::error::Result;
 use crate::model::{FileStamp, Journal};
@@ -18,6 +18,7 @@ impl RecordUpdate<'_, '_> {
             mut journal,
             head,
             working,
+            new_step,
             ..
         } = self;
         let is_modified = working.entry != head;
@@ -37,9 +38,15 @@ impl RecordUpdate<'_, '_> {
         }
         holder::update_lease(state, &path, &journal)?;
         unconfirmed::drop_settled(&mut record, &journal);
+        if state.locked_at().is_some() && journal.is_due_for_compaction() {
+            long_journals::compact_later(state, &path);
+        }
         record.journal = is_modified.then_some(journal);
         record.index_only.take_if(|(_, entry)| *entry == head);
         state.update_file(&path, |stored| *stored = record)?;
+        if let Some(step) = new_step {
+            step.tell_others(state, &path)?;
+        }
         if is_modified && (was_unmodified || may_lack_lease) {
             holder::lease_to_sole_author(state, &path)?;
         }

@@ -1,6 +1,6 @@
 //! Keeps the lock short for everyone else while many files, or large ones, are looked at.
 
-use super::{Writer, observe_with};
+use super::{Writer, long_journals, observe_with};
 use crate::error::Result;
 use crate::git::WorkingFile;
 use crate::model::{Journal, RepoPath};
@@ -29,6 +29,7 @@ pub fn make_way(state: &mut Overlay<'_>, path: &RepoPath) -> Result<()> {
         return Ok(());
     }
     state.let_others_in()?;
+    long_journals::follow_head_ahead(state, path)?;
     read_ahead_if_large(state, path)
 }
 

@@ -6,6 +6,7 @@ mod change;
 mod facts;
 mod finish;
 mod in_bulk;
+mod long_journals;
 mod new_names;
 
 use jiff::Timestamp;
@@ -18,6 +19,7 @@ use crate::lines;
 use crate::model::{Author, Entry, FileStamp, Journal, OpenCall, RepoPath, SessionId, Version};
 use crate::state::{FileRecord, Overlay};
 pub use in_bulk::{make_way, observe_each};
+pub use long_journals::{separate_ahead, weave_ahead};
 pub use new_names::follow_new_names;
 
 /// A file as [`observe`] found it.
@@ -197,6 +199,8 @@ struct RecordUpdate<'s, 'a> {
     /// HEAD's version of the file changed since the last look.
     head_moved: bool,
     working: WorkingState,
+    /// The step that was added, if other sessions are to hear of it.
+    new_step: Option<long_journals::NewStep>,
 }
 
 impl<'s, 'a> RecordUpdate<'s, 'a> {
@@ -218,6 +222,7 @@ impl<'s, 'a> RecordUpdate<'s, 'a> {
             journal,
             head,
             working,
+            new_step: None,
         }
     }
 

@@ -22,6 +22,8 @@ pub struct WeaveStep<'s, 'a> {
     /// What a formatter does to an uncommitted line counts as its owner's change.
     pub is_formatting: bool,
     pub hint: &'s EditHint,
+    /// See [`Step::hunks`](crate::model::Step::hunks).
+    pub hunks: &'s [[usize; 4]],
     /// The authors whose part of the step is committed.
     pub landed: &'a BTreeSet<Author>,
 }
@@ -71,6 +73,9 @@ impl<'a> Weave<'a> {
             before: &self.texts(&live),
             after: step.text,
         };
+        if let Some(hunks) = pair.stored_hunks(step.hunks) {
+            return hunks;
+        }
         let is_hinted = |hunk: &Hunk| {
             let (text, lines) = pair.changed_lines(hunk);
             step.hint
@@ -94,7 +99,9 @@ impl<'a> Weave<'a> {
             });
             positions = pair.best_by_indent(positions);
             keep_cheapest(&mut positions, |hunk| !is_hinted(hunk));
-            self.had_ties |= positions.len() > 1;
+            if positions.len() > 1 {
+                self.tied_steps.insert(self.landed.len() - 1);
+            }
             hunks.push(positions.swap_remove(match self.tie_break {
                 TieBreak::Lowest => 0,
                 TieBreak::Highest => positions.len() - 1,

@@ -23,7 +23,11 @@ impl<'a> Weave<'a> {
         shown.map(|slot| self.lines[slot.line].text).collect()
     }
 
-    fn is_shown(&self, slot: &Slot<'a>, is_chosen: &impl Fn(Origin<'a>) -> bool) -> bool {
+    pub(super) fn is_shown(
+        &self,
+        slot: &Slot<'a>,
+        is_chosen: &impl Fn(Origin<'a>) -> bool,
+    ) -> bool {
         self.lines[slot.line].added.is_none_or(is_chosen) && self.is_kept_here(slot, is_chosen)
     }
 

@@ -19,10 +19,13 @@
 //!
 //! `apply` adds a step, asking `overlap` where its hunks go and `moves` which lines are not new.
 //! `head` finds HEAD's rows, `select` reads an author's version, and `nesting` checks it.
-//! `overwrites` brings back an author's lines that others have changed.
+//! `overwrites` brings back an author's lines that others have changed, and `merging` serves
+//! compaction.
 
 mod apply;
+
 mod head;
+mod merging;
 mod moves;
 mod nesting;
 mod overlap;
@@ -96,7 +99,7 @@ pub struct Weave<'a> {
     /// For each step, the authors whose part of it is committed.
     landed: Vec<&'a BTreeSet<Author>>,
     tie_break: TieBreak,
-    had_ties: bool,
+    tied_steps: BTreeSet<usize>,
 }
 
 impl<'a> Weave<'a> {
@@ -106,7 +109,7 @@ impl<'a> Weave<'a> {
             slots: Vec::new(),
             landed: Vec::new(),
             tie_break,
-            had_ties: false,
+            tied_steps: BTreeSet::new(),
         };
         weave.slots = base
             .iter()
@@ -116,9 +119,13 @@ impl<'a> Weave<'a> {
         weave
     }
 
-    /// Whether some hunk had several equally good positions.
-    pub fn had_ties(&self) -> bool {
-        self.had_ties
+    /// The steps in which some hunk had several equally good positions.
+    pub fn tied_steps(&self) -> &BTreeSet<usize> {
+        &self.tied_steps
+    }
+
+    pub fn slot_count(&self) -> usize {
+        self.slots.len()
     }
 
     /// Replaces what each step said of whose part is committed.
@@ -185,11 +192,12 @@ impl<'a> Weave<'a> {
         start..live.get(range.end).copied().unwrap_or(self.slots.len())
     }
 
-    /// Inserts each slot above the slot with the given index. The indices do not decrease.
+    /// Inserts each slot above the slot with the given index. One never goes above the one before it.
     fn insert(&mut self, new: Vec<(usize, Slot<'a>)>) {
         let old = std::mem::take(&mut self.slots);
         let mut copied = 0;
         for (above, slot) in new {
+            let above = above.max(copied);
             self.slots.extend_from_slice(&old[copied..above]);
             self.slots.push(slot);
             copied = above;

@@ -4,6 +4,7 @@
 //! `TAMA_TEST_CASES` and `TAMA_TEST_SEED` choose the cases.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use fastrand::Rng;
 
@@ -21,12 +22,12 @@ struct Work {
     reordered: BTreeSet<usize>,
 }
 
-enum Failure {
+pub(super) enum Failure {
     Refused,
     Wrong,
 }
 
-struct Case<'a> {
+pub(super) struct Case<'a> {
     rng: Rng,
     format: Format,
     blocks: Vec<Block>,
@@ -35,15 +36,20 @@ struct Case<'a> {
     /// Never deleted, so that no version is empty.
     permanent: usize,
     work: Vec<Work>,
+    has_moves: bool,
     file: SharedFile<'a>,
     story: String,
 }
 
 impl<'a> Case<'a> {
     fn new(scratch: &'a Scratch, seed: u64) -> Self {
+        Self::with_blocks(scratch, seed, 2..9)
+    }
+
+    pub(super) fn with_blocks(scratch: &'a Scratch, seed: u64, count: Range<usize>) -> Self {
         let mut rng = Rng::with_seed(seed);
         let format = Format::random(&mut rng);
-        let head: Vec<usize> = (0..rng.usize(2..9)).collect();
+        let head: Vec<usize> = (0..rng.usize(count)).collect();
         let blocks: Vec<Block> = head.iter().map(|n| format.block(*n, &mut rng)).collect();
         Self {
             file: scratch.file(&format.render(blocks.iter())),
@@ -51,6 +57,7 @@ impl<'a> Case<'a> {
             permanent: rng.usize(..head.len()),
             work: vec![Work::default(); rng.usize(2..4)],
             working: head.clone(),
+            has_moves: true,
             rng,
             format,
             blocks,
@@ -86,6 +93,37 @@ impl<'a> Case<'a> {
                 self.commit(by)?;
             }
         }
+        self.commit_all()
+    }
+
+    /// The authors take turns. `after_edit` sees the file after each, and a commit comes in about one
+    /// turn of 40. Most cases have no moves, since so many would end nearly every case in a refusal.
+    pub(super) fn run_long(
+        &mut self,
+        turns: usize,
+        mut after_edit: impl FnMut(&mut SharedFile<'a>),
+    ) -> Result<(), Failure> {
+        self.has_moves = self.rng.u8(..4) == 0;
+        for turn in 0..turns {
+            let by = turn % self.work.len();
+            self.edit(by);
+            after_edit(&mut self.file);
+            if by != 0 && self.rng.u8(..40) == 0 {
+                self.commit(by)?;
+            }
+        }
+        self.commit_all()
+    }
+
+    pub(super) fn count(self, result: Result<(), Failure>, tally: &mut Tally) {
+        match result {
+            Ok(()) => tally.right += 1,
+            Err(Failure::Refused) => tally.refused.push(self.story),
+            Err(Failure::Wrong) => tally.wrong.push(self.story),
+        }
+    }
+
+    fn commit_all(&mut self) -> Result<(), Failure> {
         let mut sessions: Vec<usize> = (1..self.work.len()).collect();
         self.rng.shuffle(&mut sessions);
         sessions.into_iter().try_for_each(|by| self.commit(by))
@@ -99,7 +137,8 @@ impl<'a> Case<'a> {
                 0..11 => self.insert(by),
                 11..17 => self.delete(by),
                 17..21 => self.revise(by),
-                _ => self.move_block(by),
+                _ if self.has_moves => self.move_block(by),
+                _ => self.insert(by),
             }
         }
         if self.text(&self.working) != before {
@@ -233,11 +272,8 @@ fn each_commit_holds_its_authors_blocks_whole() {
     let first = setting("TAMA_TEST_SEED", 0);
     for seed in first..first + setting("TAMA_TEST_CASES", 400) {
         let mut case = Case::new(&scratch, seed);
-        match case.run() {
-            Ok(()) => tally.right += 1,
-            Err(Failure::Refused) => tally.refused.push(case.story),
-            Err(Failure::Wrong) => tally.wrong.push(case.story),
-        }
+        let result = case.run();
+        case.count(result, &mut tally);
     }
     tally.print("generated");
     tally.assert_none_wrong();

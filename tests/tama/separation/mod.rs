@@ -4,6 +4,7 @@ mod blocks;
 mod generated;
 mod histories;
 mod incidents;
+mod long_histories;
 mod lookalikes;
 
 use tama::git::Checkout;

@@ -166,6 +166,12 @@ impl World {
             .collect()
     }
 
+    /// The disk space of the version store.
+    pub fn kilobytes_kept(&self) -> usize {
+        let usage = self.sh("du -sk .git/tama/versions | cut -f1").stdout;
+        usage.trim().parse().unwrap()
+    }
+
     pub fn status(&self) -> String {
         self.git("status --porcelain -uall")
     }
