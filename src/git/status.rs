@@ -8,6 +8,9 @@ use super::{Checkout, Git};
 use crate::error::Result;
 use crate::model::{Change, Entry, Mode, Oid, RepoPath};
 
+/// Git matches each file against each pathspec, and a command line has a limit.
+const MAX_PATHSPECS: usize = 100;
+
 /// A path that `git status` lists.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Dirty {
@@ -76,6 +79,16 @@ impl Checkout {
     pub fn dirty_paths_within(&self, paths: &[RepoPath]) -> Result<BTreeSet<RepoPath>> {
         if paths.is_empty() {
             return Ok(BTreeSet::new());
+        }
+        if paths.len() > MAX_PATHSPECS {
+            let paths: BTreeSet<&Utf8Path> = paths.iter().map(RepoPath::as_path).collect();
+            let mut dirty = self.dirty_paths_within(&[RepoPath::default()])?;
+            dirty.retain(|path| {
+                path.as_path()
+                    .ancestors()
+                    .any(|above| paths.contains(above))
+            });
+            return Ok(dirty);
         }
         let patterns: Vec<String> = paths.iter().map(RepoPath::pathspec).collect();
         let within = Pathspecs {

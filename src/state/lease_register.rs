@@ -69,7 +69,12 @@ impl LeaseRegister {
         )?;
         self.handovers.drain(..moved);
         self.pages.write(checkout, &mut self.leases, durability)?;
-        document::write_with_spare(&Self::path(checkout), self, durability)
+        document::write_with_spare(
+            self.pages.format_version(),
+            &Self::path(checkout),
+            self,
+            durability,
+        )
     }
 
     pub(super) fn add_handover(

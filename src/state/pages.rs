@@ -77,6 +77,15 @@ impl<V: Serialize + DeserializeOwned> Pages<V> {
         self.0.is_empty()
     }
 
+    /// The format version that their document has.
+    pub fn format_version(&self) -> u32 {
+        if self.is_empty() {
+            store::FORMAT_VERSION
+        } else {
+            store::PAGED_FORMAT_VERSION
+        }
+    }
+
     fn of(&self, checkout: &Checkout) -> &[Page<V>] {
         self.0.get(&checkout.worktree).map_or(&[], Vec::as_slice)
     }

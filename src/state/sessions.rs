@@ -132,7 +132,13 @@ impl Session {
     pub(super) fn write(&mut self, checkout: &Checkout) -> Result<()> {
         self.pages
             .write(checkout, &mut self.files, Durability::Written)?;
-        document::write(&Self::path(checkout, &self.id), self, Durability::Written)
+        let location = Self::path(checkout, &self.id);
+        document::write_as(
+            self.pages.format_version(),
+            &location,
+            self,
+            Durability::Written,
+        )
     }
 
     fn all_files(&self, checkout: &Checkout) -> Result<BTreeMap<&RepoPath, &Option<FileStamp>>> {

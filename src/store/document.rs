@@ -7,7 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Durability, FORMAT_VERSION, newer_format_error};
+use super::{Durability, FORMAT_VERSION, NEWEST_FORMAT_VERSION, newer_format_error};
 use crate::error::{Absent, Context, Result};
 
 pub const REPAIR: &str = "The operator repairs it with: tama doctor --repair";
@@ -26,8 +26,12 @@ struct VersionOnly {
 
 /// `value` as one line of JSON that starts with the format version.
 pub(super) fn encode<T: Serialize>(value: &T) -> Vec<u8> {
+    encode_as(FORMAT_VERSION, value)
+}
+
+fn encode_as<T: Serialize>(version: u32, value: &T) -> Vec<u8> {
     let mut line = serde_json::to_vec(&Versioned {
-        version: FORMAT_VERSION,
+        version,
         body: value,
     })
     .expect("stored types are objects with text keys");
@@ -37,12 +41,13 @@ pub(super) fn encode<T: Serialize>(value: &T) -> Vec<u8> {
 
 /// The format version of `bytes` when it is newer than this program's.
 pub fn newer_version(bytes: &[u8]) -> Option<u32> {
-    // Fast path: recognise the current version without parsing the document twice.
-    if bytes.starts_with(format!("{{\"version\":{FORMAT_VERSION},").as_bytes()) {
+    // Fast path: recognise a known version without parsing the document twice.
+    let starts_with = |version| bytes.starts_with(format!("{{\"version\":{version},").as_bytes());
+    if (1..=NEWEST_FORMAT_VERSION).any(starts_with) {
         return None;
     }
     let VersionOnly { version } = serde_json::from_slice(bytes).ok()?;
-    (version > FORMAT_VERSION).then_some(version)
+    (version > NEWEST_FORMAT_VERSION).then_some(version)
 }
 
 pub(super) fn decode<T: DeserializeOwned>(path: &Utf8Path, bytes: &[u8]) -> Result<T> {
@@ -64,7 +69,16 @@ pub fn read<T: DeserializeOwned>(path: &Utf8Path) -> Result<Option<T>> {
 }
 
 pub fn write<T: Serialize>(path: &Utf8Path, value: &T, durability: Durability) -> Result<()> {
-    super::replace(path, &encode(value), durability)
+    write_as(FORMAT_VERSION, path, value, durability)
+}
+
+pub fn write_as<T: Serialize>(
+    version: u32,
+    path: &Utf8Path,
+    value: &T,
+    durability: Durability,
+) -> Result<()> {
+    super::replace(path, &encode_as(version, value), durability)
 }
 
 /// Like [`write()`], for writers that hold no lock. The last one wins.
@@ -78,13 +92,14 @@ pub fn write_unlocked<T: Serialize>(path: &Utf8Path, value: &T) -> Result<()> {
     super::writing(path, write())
 }
 
-/// Like [`write()`], and also keeps a backup copy, from which `tama doctor --repair` restores it.
+/// Like [`write_as`], and also keeps a backup copy, from which `tama doctor --repair` restores it.
 pub fn write_with_spare<T: Serialize>(
+    version: u32,
     path: &Utf8Path,
     value: &T,
     durability: Durability,
 ) -> Result<()> {
-    let bytes = encode(value);
+    let bytes = encode_as(version, value);
     super::replace(path, &bytes, durability)?;
     // Overwriting in place costs a tenth of a rename. A half-written or failed backup does no harm,
     // because the document itself is complete by now.

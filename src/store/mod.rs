@@ -26,8 +26,12 @@ use crate::text::hex;
 
 pub use lock::{FileLock, RegisterLock};
 
-/// The version of every stored format.
+/// The version of every stored format, unless a document uses something newer.
 pub const FORMAT_VERSION: u32 = 1;
+/// The version of a document that has moved entries to pages. A tama that knew nothing of those would
+/// lose them, so it has to refuse the document.
+pub const PAGED_FORMAT_VERSION: u32 = 2;
+const NEWEST_FORMAT_VERSION: u32 = PAGED_FORMAT_VERSION;
 
 const SANDBOX_REMEDY: &str = "If a sandbox keeps it read-only, run the same command again with approval to leave the sandbox";
 
@@ -162,6 +166,6 @@ fn sync_folder_of(path: &Utf8Path, durability: Durability) -> io::Result<()> {
 
 fn newer_format_error(path: &Utf8Path, version: u32) -> Error {
     Error::failed(format!(
-        "cannot read {path}: it has format version {version}, and this tama knows only {FORMAT_VERSION}. Upgrade tama"
+        "cannot read {path}: it has format version {version}, and this tama knows none above {NEWEST_FORMAT_VERSION}. Upgrade tama"
     ))
 }

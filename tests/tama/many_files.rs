@@ -36,7 +36,8 @@ fn every_one_of_hundreds_of_files_is_held_until_it_is_committed() {
     let (first, second) = (world.session("first"), world.session("second"));
     edit_all(&first);
     assert_eq!(world.held_by("first"), all_paths());
-    assert!(world.read(".git/tama-edit-leases.json").len() < 40_000);
+    let register = || world.read(".git/tama-edit-leases.json");
+    assert!(register().len() < 40_000 && register().starts_with(r#"{"version":2,"#));
     for number in [0, 127, 128, 200, 201, FILES - 1] {
         second.write(&path(number), "mine\n").is_refused("first");
     }
@@ -49,7 +50,7 @@ fn every_one_of_hundreds_of_files_is_held_until_it_is_committed() {
     first.sh("tama commit -m Rest").succeeds();
     assert_eq!(world.last_commit().len(), 300);
     assert!(world.held_by("first").is_empty());
-    assert!(!world.read(".git/tama-edit-leases.json").contains("pages"));
+    assert!(register().starts_with(r#"{"version":1,"#));
 }
 
 #[test]
@@ -161,6 +162,18 @@ fn a_refused_adoption_of_hundreds_of_files_takes_none_of_them() {
         .sh("tama session adopt --path d0 d1 d2")
         .is_refused("d2 holds no unowned change");
     assert!(world.held_by("first").is_empty());
+}
+
+#[test]
+fn hundreds_of_removed_files_are_adopted_by_name() {
+    let world = world();
+    let session = world.session("first");
+    world.sh("rm -r d0 d1").succeeds();
+    let named = &all_paths()[..150];
+    session
+        .sh(&format!("tama session adopt --path {}", named.join(" ")))
+        .succeeds();
+    assert_eq!(world.held_by("first"), named);
 }
 
 #[test]
