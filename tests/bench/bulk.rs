@@ -271,10 +271,10 @@ fn while_another_writes(stage: &Stage, title: &str, work: impl FnOnce()) {
         let event = &payloads::of("codex", "waiting", &stage.repo, &id, &tool)[0];
         let mut hook = stage.command(&stage.tama);
         let ms = run(hook.args(["hook", "codex"]), &event.to_string()).admitting();
+        let has_call =
+            |log: fs::DirEntry| fs::read_to_string(log.path()).is_ok_and(|text| text.contains(&id));
         let activity = fs::read_dir(stage.repo.join(".git/tama/activity")).unwrap();
-        let log = activity.flatten().next().unwrap().path();
-        let log = log.to_str().unwrap().trim_end_matches(".new");
-        assert!(fs::read_to_string(log).unwrap().contains(&id));
+        assert!(activity.flatten().any(has_call));
         ms
     };
     let [quiet] = medians(15, [&mut |round| pre_write(round)]);
