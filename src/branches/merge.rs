@@ -14,12 +14,61 @@ pub fn pick(checkout: &Checkout, commit: &Commit, onto: Oid) -> Result<MergedTre
     merge_trees(checkout, checkout.parent_tree(commit)?, onto, commit.tree)
 }
 
+/// Merges the commit `theirs` into `ours`.
+///
+/// `landed` are commits of `ours` whose changes `theirs` has under other ids, as after a squash. They count
+/// as common to both. Git would apply them a second time, and can do so without a conflict.
+pub fn merge_commits(
+    checkout: &Checkout,
+    ours: Oid,
+    theirs: Oid,
+    landed: &[Oid],
+) -> Result<MergedTree> {
+    let tree = |commit| checkout.tree_of(Some(commit));
+    let Some(common) = checkout.merge_base(ours, theirs)? else {
+        return checkout.merge_commits(ours, theirs);
+    };
+    let mut base = tree(common)?;
+    if landed.is_empty() {
+        return resolve_shared_files(
+            checkout,
+            checkout.merge_commits(ours, theirs)?,
+            [base, tree(ours)?, tree(theirs)?],
+        );
+    }
+    let mut counted = vec![common];
+    for commit in landed {
+        // Its change starts at the last commit that the base already has.
+        let own = checkout.commits_only_in(*commit, &counted)?;
+        if let Some(first) = own.first()
+            && let Some(with_it) =
+                merge_trees(checkout, checkout.parent_tree(first)?, base, tree(*commit)?)?.clean()
+        {
+            base = with_it;
+            counted.push(*commit);
+        }
+    }
+    merge_trees(checkout, base, tree(ours)?, tree(theirs)?)
+}
+
 /// The tree `ours` with the change from `base` to `theirs` applied.
 pub fn merge_trees(checkout: &Checkout, base: Oid, ours: Oid, theirs: Oid) -> Result<MergedTree> {
-    let mut merged = checkout.merge_trees(base, ours, theirs)?;
+    resolve_shared_files(
+        checkout,
+        checkout.merge_trees(base, ours, theirs)?,
+        [base, ours, theirs],
+    )
+}
+
+/// `trees` are the base and the two sides from which Git has `merged`.
+fn resolve_shared_files(
+    checkout: &Checkout,
+    mut merged: MergedTree,
+    trees: [Oid; 3],
+) -> Result<MergedTree> {
     let mut resolved = Vec::new();
     for path in std::mem::take(&mut merged.conflicts) {
-        match merge_shared_file(checkout, &path, [base, ours, theirs])? {
+        match merge_shared_file(checkout, &path, trees)? {
             Some(entry) => resolved.push((path, Some(entry))),
             None => merged.conflicts.push(path),
         }

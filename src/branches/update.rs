@@ -19,6 +19,13 @@ pub struct BranchUpdate<'a> {
     notes: Vec<String>,
 }
 
+#[derive(Default)]
+struct LowerBranches {
+    /// For each that was squashed or rebased into the upstream, its last commit that the upper one has.
+    landed: Vec<Oid>,
+    any_open: bool,
+}
+
 /// A commit that cannot be copied to the branch as it is.
 struct Stuck {
     commit: Commit,
@@ -138,10 +145,12 @@ impl<'a> BranchUpdate<'a> {
         if checkout.is_ancestor(other, tip)? {
             return Ok(true);
         }
-        let merged = checkout.merge_commits(tip, other)?;
+        let lower = self.lower_branches(other)?;
+        let merged = merge::merge_commits(checkout, tip, other, &lower.landed)?;
         let mut tree = merged.tree;
         if !merged.is_clean {
-            let Some(resolved) = self.tree_from_checkout(other)? else {
+            // The checkout's resolution has only this branch's own changes.
+            let Some(resolved) = self.tree_from_checkout(other)?.filter(|_| !lower.any_open) else {
                 return Ok(false);
             };
             tree = checkout.tree_with_paths_of(tree, resolved, &merged.conflicts)?;
@@ -149,6 +158,30 @@ impl<'a> BranchUpdate<'a> {
         let message = messages::merge_subject(name, &self.branch.name);
         self.branch.history.tip = checkout.write_merge(tree, [tip, other], &message)?;
         Ok(true)
+    }
+
+    /// The other sessions' branches whose commits this one has, and `other` lacks.
+    fn lower_branches(&self, other: Oid) -> Result<LowerBranches> {
+        let mut lower = LowerBranches::default();
+        if self.all.register.by_ref(&self.branch.base).is_none() {
+            return Ok(lower);
+        }
+        for branch in &self.all.register.branches {
+            if branch.name != self.branch.name
+                && branch.base != self.branch.full_name()
+                && let Some(shared) = self
+                    .checkout
+                    .merge_base(self.branch.history.tip, branch.history.tip)?
+                && !self.checkout.is_ancestor(shared, other)?
+            {
+                if branch.merged {
+                    lower.landed.push(shared);
+                } else {
+                    lower.any_open = true;
+                }
+            }
+        }
+        Ok(lower)
     }
 
     /// The branch's changes, as the checkout has them, applied to `onto`. `None` if they conflict, or
