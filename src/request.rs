@@ -134,7 +134,9 @@ pub const OPERATIONS: &[Operation] = &[
             let options = ops::commit::CommitOptions {
                 message: Some(body.text("message")?.into_bytes()),
                 amend: false,
+                authorship: Default::default(),
                 format: true,
+                independent: false,
                 paths: body.paths()?,
                 session: body.session()?,
             };

@@ -31,6 +31,12 @@ pub fn separate(
     let separation = with_line_history(state, path, |history| {
         history.outcome(&Author::from(session))
     })?;
+    if let Some(Separation::Overwritten(_) | Separation::Interleaved(_)) = separation
+        && let Some(journal) = &state.file(path)?.journal
+        && let Some(step) = journal.step_put_first_for(session)
+    {
+        return Ok(Separation::Edited(step.after.clone().into()));
+    }
     Ok(separation.unwrap_or(Separation::Unchanged))
 }
 

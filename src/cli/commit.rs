@@ -8,6 +8,7 @@ use super::console::{self, CAUTION, Format, shortened, styled};
 use super::options::ForSession;
 use crate::env::Env;
 use crate::error::{Context, Result};
+use crate::git::Authorship;
 use crate::messages;
 use crate::ops;
 use crate::ops::commit::{CommitOptions, Committed};
@@ -30,6 +31,15 @@ pub struct Args {
     /// Replace the last commit, unless another session made it
     #[arg(long)]
     amend: bool,
+    /// The commit's author, as for git commit
+    #[arg(long, value_name = "AUTHOR")]
+    author: Option<String>,
+    /// The author's date, as for git commit
+    #[arg(long, value_name = "DATE")]
+    date: Option<String>,
+    /// Commit even if it seems to need someone else's uncommitted changes
+    #[arg(long)]
+    independent: bool,
     /// Do not format; an unformatted file then costs the session a point
     #[arg(long)]
     no_format: bool,
@@ -48,7 +58,12 @@ impl Args {
         let options = CommitOptions {
             message: message.map(|text| without_bom(&text).to_vec()),
             amend: self.amend,
+            authorship: Authorship {
+                author: self.author,
+                date: self.date,
+            },
             format: !self.no_format,
+            independent: self.independent,
             paths: self.paths,
             session: self.acting.session,
         };

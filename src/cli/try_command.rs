@@ -22,6 +22,9 @@ pub struct Args {
     /// The session, by its id or a unique prefix [default: the calling session]
     #[arg(long, value_name = "ID", conflicts_with = "clean")]
     session: Option<String>,
+    /// Make what the command writes to this generated file the version that the session commits
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["clean", "branch"])]
+    keep: Vec<String>,
     /// The program and its arguments
     #[arg(value_name = "COMMAND", required = true, trailing_var_arg = true)]
     command: Vec<String>,
@@ -34,6 +37,6 @@ impl Args {
             None if self.clean => Tried::Head,
             None => Tried::Edits(self.session.as_deref()),
         };
-        ops::try_command::run(env, tried, &self.command).map(ExitCode::from)
+        ops::try_command::run(env, tried, &self.keep, &self.command).map(ExitCode::from)
     }
 }

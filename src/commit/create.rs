@@ -8,7 +8,7 @@ use super::in_progress::{self, StartingCommit};
 use super::{SessionEdits, UserHooks, private_review, unscored};
 use crate::context::CommandContext;
 use crate::error::{Error, Result};
-use crate::git::{CommitMessage, CommitOutput, GitCommit};
+use crate::git::{Authorship, CommitMessage, CommitOutput, GitCommit};
 use crate::messages::commit_review::OVERTAKEN;
 use crate::model::{
     Change, Commit, Oid, OpenCommit, PlannedCommit, PrivateCommit, ProcessId, SessionId,
@@ -25,6 +25,7 @@ pub struct NewCommit<'a> {
     /// In the encoding that `i18n.commitEncoding` names. `None` keeps that of the commit that is amended.
     pub message: Option<&'a [u8]>,
     pub amend: bool,
+    pub authorship: &'a Authorship,
     /// `false` for a commit that tama adds on its own, which also skips `pre-commit` and `commit-msg`.
     /// Otherwise the caller scores it; see [`unscored`].
     pub scored: bool,
@@ -146,6 +147,7 @@ impl NewCommit<'_> {
             verify: self.scored && matches!(message, CommitMessage::New { .. }),
             message,
             amend: self.amend,
+            authorship: self.authorship,
         })?;
         let open = in_progress::read(checkout, process)?;
         let private = open.as_ref().and_then(|open| open.private.as_ref());

@@ -8,7 +8,7 @@ use super::moved_lines::MovedLines;
 use crate::attribution::{self, Share};
 use crate::error::Result;
 use crate::lines::{FileContent, Separation};
-use crate::messages::{commit_review, subagents};
+use crate::messages::{commit_review, needs, subagents};
 use crate::model::{Author, Change, Oid, RepoPath, SessionId, UserHooksRun, Version};
 use crate::state::{Overlay, Snapshot};
 
@@ -21,15 +21,23 @@ pub struct Exemptions {
     pub user_hooks: Option<UserHooksRun>,
 }
 
-/// One line for each of `changes` that cannot enter `session`'s commit, saying why.
+#[derive(Debug, Default)]
+pub struct Findings {
+    /// One for each change that cannot enter the commit, saying why.
+    pub lines: Vec<String>,
+    /// The files among them that the session could adopt.
+    pub unowned: Vec<RepoPath>,
+}
+
+/// What is wrong with `changes` as a commit of `session`.
 pub fn findings(
     state: &mut Overlay<'_>,
     session: &SessionId,
     share: Option<&Share>,
     changes: &[Change],
     exemptions: &Exemptions,
-) -> Result<Vec<String>> {
-    let mut findings = Vec::new();
+) -> Result<Findings> {
+    let mut findings = Findings::default();
     let moved_lines = MovedLines::of(state, session)?;
     for change in changes {
         attribution::make_way(state, &change.path)?;
@@ -39,19 +47,16 @@ pub fn findings(
         let admitted = is_admitted(state, session, change, exemptions)?;
         debug!("{}: admitted to the commit: {admitted}", change.path);
         if !admitted {
-            findings.push(format!(
-                "{}: {}",
-                change.path,
-                why_refused(state, session, &change.path)?
-            ));
+            let problem = why_refused(state, session, &change.path, &mut findings.unowned)?;
+            findings.lines.push(format!("{}: {problem}", change.path));
         } else if let Some(share) = share
             && let Some(problem) = outside_share(state, share, change, exemptions)?
         {
-            findings.push(format!("{}: {problem}", change.path));
+            findings.lines.push(format!("{}: {problem}", change.path));
         } else {
             let content = FileContent::from(change.after.map(Version::from));
             if let Some(problem) = moved_lines.problem(state, &change.path, &content)? {
-                findings.push(format!("{}: {problem}", change.path));
+                findings.lines.push(format!("{}: {problem}", change.path));
             }
         }
     }
@@ -135,7 +140,12 @@ pub fn is_work_of_hooks(
         .all(|owner| owner == session))
 }
 
-fn why_refused(state: &mut Overlay<'_>, session: &SessionId, path: &RepoPath) -> Result<String> {
+fn why_refused(
+    state: &mut Overlay<'_>,
+    session: &SessionId,
+    path: &RepoPath,
+    unowned: &mut Vec<RepoPath>,
+) -> Result<String> {
     let separation = attribution::separate(state, path, session)?;
     if let Some(problem) = why_inseparable(state, path, &separation)? {
         return Ok(problem);
@@ -150,11 +160,12 @@ fn why_refused(state: &mut Overlay<'_>, session: &SessionId, path: &RepoPath) ->
     if is_unconfirmed && owners.remove(&Author::Unowned) {
         others.push(commit_review::UNCONFIRMED.to_owned());
     }
+    if owners.contains(&Author::Unowned) {
+        unowned.push(path.clone());
+    }
     for owner in &owners {
         others.push(commit_review::whose_edits(
             state.summary_of_author(owner)?.as_ref(),
-            &[path],
-            state.checkout(),
         ));
     }
     let prefix = if has_own_edits {
@@ -178,6 +189,11 @@ pub fn why_inseparable(
     match separation {
         Separation::Unchanged | Separation::Edited(_) => Ok(None),
         Separation::Overwritten(by) => Ok(Some(commit_review::lines_overwritten(path, by))),
+        Separation::OverwroteOthers(with)
+            if let Some(renamer) = renamer_among(state, path, with)? =>
+        {
+            Ok(Some(needs::builds_on_rename(&state.summary(&renamer)?)))
+        }
         Separation::OverwroteOthers(with) => Ok(Some(commit_review::changed_others_lines(
             path,
             first_session(with)?.as_ref(),
@@ -187,4 +203,17 @@ pub fn why_inseparable(
             first_session(with)?.as_ref(),
         ))),
     }
+}
+
+fn renamer_among(
+    state: &Snapshot<'_>,
+    path: &RepoPath,
+    authors: &BTreeSet<Author>,
+) -> Result<Option<SessionId>> {
+    let record = state.file(path)?;
+    let renamer = record
+        .journal
+        .as_ref()
+        .and_then(|journal| journal.renamed_by.clone());
+    Ok(renamer.filter(|renamer| authors.contains(&Author::from(renamer))))
 }

@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::{NewCommit, SessionEdits, UserHooks};
 use crate::context::CommandContext;
 use crate::error::Result;
+use crate::git::Authorship;
 use crate::lines::{self, FileContent};
 use crate::model::{Entry, Oid, RepoPath, SessionId};
 use crate::standing::{self, FormatCheck, FormatVerdict, Formatters, reformat_commit};
@@ -53,6 +54,7 @@ impl Reformatting {
             tree: edits.write_tree(&context.checkout)?,
             message: Some(message.as_bytes()),
             amend: false,
+            authorship: &Authorship::default(),
             user_hooks: UserHooks {
                 pre_commit: false,
                 // `prepare-commit-msg` cannot be skipped.

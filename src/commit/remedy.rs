@@ -2,30 +2,65 @@
 
 use std::collections::BTreeSet;
 
+use jiff::SignedDuration;
+
 use super::findings::{Exemptions, is_admitted};
 use crate::attribution;
 use crate::error::Result;
 use crate::git::Checkout;
+use crate::messages::commands::CommitCommandLine;
 use crate::messages::commit_review::Retry;
 use crate::messages::{notices, stopped_operation};
 use crate::model::{Author, Change, Commit, Incoming, RepoPath, SessionId};
 use crate::state::Overlay;
 
-pub fn how_to_retry<'c>(checkout: &Checkout, commit: Option<&'c Commit>) -> Result<Retry<'c>> {
+/// Git takes the author's date before the user's hooks run, and the committer's after.
+const TIME_TO_COMMIT: SignedDuration = SignedDuration::from_mins(10);
+
+pub fn how_to_retry(checkout: &Checkout, commit: Option<&Commit>) -> Result<Retry> {
     if let Some(operation) = checkout.operation_in_progress()? {
         return Ok(Retry::Continue(operation));
     }
-    let head = checkout.head()?;
-    Ok(Retry::TamaCommit {
-        amend: commit.is_some_and(|commit| commit.parents.first() != head.as_ref()),
-        message: commit.map(|commit| commit.message.as_str()),
+    Ok(Retry::TamaCommit(match commit {
+        Some(commit) => command_line_for(checkout, commit)?,
+        None => CommitCommandLine::default(),
+    }))
+}
+
+/// The `tama commit` that gives the message, the author and the date of the refused `commit`.
+fn command_line_for(checkout: &Checkout, commit: &Commit) -> Result<CommitCommandLine> {
+    let amended = checkout
+        .head()?
+        .filter(|head| commit.parents.first() != Some(head));
+    // Without options, an amend keeps the old author and date, and a new commit has the committer's.
+    let (usual_author, usual_date) = match amended {
+        Some(amended) => {
+            let amended = checkout.commit(amended)?;
+            (amended.author, amended.authored)
+        }
+        None => (checkout.committer_of(commit.id)?, commit.committed),
+    };
+    let (author, date) = name_and_date(&commit.author);
+    let has_own_date = commit.authored.duration_since(usual_date).abs() > TIME_TO_COMMIT;
+    Ok(CommitCommandLine {
+        amend: amended.is_some(),
+        message: Some(commit.message.clone()),
+        author: (author != name_and_date(&usual_author).0).then(|| author.to_owned()),
+        date: has_own_date.then(|| format!("@{date}")),
+        ..CommitCommandLine::default()
     })
+}
+
+/// Splits `Ada <ada@example.com> 1700000000 +0100` after the address.
+fn name_and_date(signature: &str) -> (&str, &str) {
+    let (name, date) = signature.split_at(signature.rfind('>').map_or(0, |at| at + 1));
+    (name, date.trim())
 }
 
 pub fn after_refusal(
     state: &mut Overlay<'_>,
     session: &SessionId,
-    retry: &Retry<'_>,
+    retry: &Retry,
     changes: &[Change],
     exemptions: &Exemptions,
 ) -> Result<String> {

@@ -4,13 +4,13 @@ use camino::Utf8Path;
 use jiff::{SignedDuration, Timestamp};
 
 use super::findings::{Exemptions, findings};
-use super::{Committer, detached_head, formatter_steps, remedy, unconfirmed};
+use super::{Committer, detached_head, formatter_steps, needs, remedy, unconfirmed};
 use crate::attribution;
 use crate::context::CommandContext;
 use crate::error::Result;
 use crate::git::Checkout;
 use crate::messages;
-use crate::messages::commit_review;
+use crate::messages::commit_review::{self, Retry};
 use crate::messages::others_commits;
 use crate::model::{Author, Change, Commit, Oid, OpenCommit, RepoPath, SessionId};
 use crate::state::reviews;
@@ -64,6 +64,16 @@ pub fn review_commit(
         }
         _ => exemptions.merged_tree = merged_tree(checkout, head, commit.parents.get(1).copied())?,
     }
+    // This reads files, so it comes before the lock. It matters only if the commit is the session's own.
+    let needs = match remedy::how_to_retry(checkout, Some(commit))? {
+        Retry::TamaCommit(retry) => needs::check(
+            context,
+            session,
+            [checkout.tree_of(head)?, commit.tree],
+            &retry,
+        ),
+        Retry::Continue(_) => Ok(()),
+    };
     let mut state = admit(
         context,
         session,
@@ -72,6 +82,16 @@ pub fn review_commit(
         &exemptions,
         Some(commit),
     )?;
+    if let Err(stop) = needs {
+        let review = Review::new(
+            &context.caller,
+            ReviewVerdict::Refused,
+            &Change::paths(&changes),
+        );
+        state.add_review(review.with_commit(commit).with_causes(&[stop.to_string()]));
+        state.save()?;
+        return Err(stop.recorded());
+    }
     state.add_review(
         Review::new(
             &context.caller,
@@ -228,7 +248,7 @@ fn admit<'c>(
     )?;
 
     let tama_commit = retry.tama_commit();
-    if findings.is_empty() {
+    if findings.lines.is_empty() {
         if commit.is_some()
             && let Some(stop) = unconfirmed::check_git_commit(
                 &mut state,
@@ -247,18 +267,22 @@ fn admit<'c>(
         Some(command) => unconfirmed::remedy(&mut state, session, committer, command)?,
         None => None,
     };
-    let remedy = match remedy {
+    let mut remedy = match remedy {
         Some(remedy) => remedy,
         None => remedy::after_refusal(&mut state, session, &retry, changes, exemptions)?,
     };
+    if !findings.unowned.is_empty() {
+        remedy += "\n";
+        remedy += &commit_review::or_adopt(&Vec::from_iter(&findings.unowned), &context.checkout);
+    }
     let mut review =
-        Review::new(&context.caller, ReviewVerdict::Refused, &paths).with_causes(&findings);
+        Review::new(&context.caller, ReviewVerdict::Refused, &paths).with_causes(&findings.lines);
     if let Some(commit) = commit {
         review = review.with_commit(commit);
     }
     state.add_review(review);
     state.save()?;
-    Err(commit_review::holds_others_edits(session, &findings, &remedy).recorded())
+    Err(commit_review::holds_others_edits(session, &findings.lines, &remedy).recorded())
 }
 
 /// The operator's commit is never refused. An unrecorded agent's is, if it holds any session's edits.

@@ -9,7 +9,7 @@ use crate::model::{RepoPath, SessionId, WriteEvidence};
 use crate::process::PidVisibility;
 use crate::state::Snapshot;
 
-/// Notes each lock file of the call whose modified manifests are all held by one other session.
+/// Notes each lock file of the call whose modified manifests are all held by other sessions.
 pub fn find_owners(intent: &mut Intent, session: &SessionId) -> Result<()> {
     if intent.synced_lock_files.is_empty() {
         return Ok(());
@@ -33,8 +33,9 @@ pub fn find_owners(intent: &mut Intent, session: &SessionId) -> Result<()> {
         }) {
             editors.insert(session);
         }
-        if let [editor] = Vec::from_iter(editors)[..]
-            && editor != session
+        // With several editors any will do, since the first of them to commit divides the file.
+        if let Some(&editor) = editors.first()
+            && !editors.contains(session)
         {
             owners.push((lock_file.clone(), editor.clone()));
         }

@@ -15,8 +15,9 @@ use crate::commit::in_progress;
 use crate::error::Result;
 use crate::leases;
 use crate::messages::{backup, edit_lease};
-use crate::model::{Author, CallPhase, CommandWords, Lease, OpenCall, RepoPath};
+use crate::model::{Author, CallPhase, CommandWords, Lease, OpenCall, RepoPath, Worker};
 use crate::process::PidVisibility;
+use crate::shell;
 use crate::state::{Overlay, Session, Snapshot, Transaction};
 use crate::text::now;
 
@@ -185,6 +186,9 @@ impl Gate<'_> {
         }
         let subagent = self.event.subagent.clone();
         let mut shell = intent.shell.clone();
+        if let (Some(watch), Some(command)) = (&mut shell, &call.command) {
+            watch.plain_command = shell::plain_command(command, &watch.programs);
+        }
         if let (Some(watch), Some(command)) = (&mut shell, &call.command)
             && !state.session(&self.session)?.subagents.is_empty()
         {

@@ -20,8 +20,16 @@ pub struct GitCommit<'a> {
     pub index: &'a Utf8Path,
     pub message: CommitMessage<'a>,
     pub amend: bool,
+    pub authorship: &'a Authorship,
     /// Whether `pre-commit` and `commit-msg` run.
     pub verify: bool,
+}
+
+/// The values of `--author` and `--date`.
+#[derive(Debug, Clone, Default)]
+pub struct Authorship {
+    pub author: Option<String>,
+    pub date: Option<String>,
 }
 
 pub enum CommitMessage<'a> {
@@ -72,6 +80,12 @@ impl Checkout {
         }
         if commit.amend {
             options.push("--amend".to_owned());
+        }
+        if let Some(author) = &commit.authorship.author {
+            options.push(format!("--author={author}"));
+        }
+        if let Some(date) = &commit.authorship.date {
+            options.push(format!("--date={date}"));
         }
         if !commit.verify {
             options.push("--no-verify".to_owned());

@@ -42,7 +42,7 @@ pub use checkout::Checkout;
 use command::Git;
 pub use command::{REPOSITORY_VARIABLES, RUN_BY_TAMA, unless_arguments_rejected};
 pub use command_line::GitCommandLine;
-pub use commit_command::{CommitMessage, CommitOutput, GitCommit};
+pub use commit_command::{Authorship, CommitMessage, CommitOutput, GitCommit};
 pub use committing::{CommitOrigin, committing_process};
 pub use hook_config::HooksPath;
 pub use names::{NameRules, is_same_file};

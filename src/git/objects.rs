@@ -82,6 +82,19 @@ impl Checkout {
         })
     }
 
+    /// Name, address and date, as the commit spells them.
+    pub fn committer_of(&self, id: Oid) -> Result<String> {
+        let object = self
+            .repository()?
+            .find_commit(id.0)
+            .cannot("read the commit", id)?;
+        Ok(object
+            .decode()
+            .cannot("read the commit", id)?
+            .committer
+            .to_string())
+    }
+
     /// The tree of `commit`, or the empty tree for `None`.
     pub fn tree_of(&self, commit: Option<Oid>) -> Result<Oid> {
         let repository = self.repository()?;

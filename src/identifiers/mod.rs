@@ -11,19 +11,26 @@
 //! Nothing is parsed or built. A definition is a line that starts like one, and a use is any other
 //! mention in code. The rules miss a dependency rather than invent one.
 
+mod generated;
 mod language;
 mod needs;
+mod renames;
 
 use std::collections::HashSet;
 
+pub use self::generated::{package_from_manifest, word_from_source};
 pub use self::language::Language;
 pub use self::needs::{Need, NeedKind, find_need};
+pub use self::renames::{Renames, differ_only_in_layout};
 use crate::error::Result;
 use crate::git::Checkout;
 use crate::model::{Change, Entry, Mode, RepoPath};
 
 /// At most this many files of one change are read, so that a huge change costs no more than a large one.
 pub const MAX_FILES: usize = 100;
+
+/// A larger file is not read.
+const MAX_SIZE: u64 = crate::git::IN_MEMORY_LIMIT;
 
 /// A file before and after a change. A file that is absent, binary or large has no text.
 #[derive(Debug, Clone)]
@@ -67,10 +74,28 @@ pub fn text_of(checkout: &Checkout, entry: Option<Entry>) -> Result<String> {
         return Ok(String::new());
     };
     let size = checkout.blob_size(entry.blob)?;
-    if size.is_none_or(|size| size > crate::git::IN_MEMORY_LIMIT) {
+    if size.is_none_or(|size| size > MAX_SIZE) {
         return Ok(String::new());
     }
     Ok(String::from_utf8(checkout.blob(entry.blob)?).unwrap_or_default())
+}
+
+/// The working file as Git would store it. `stored` is the entry that Git has for it.
+pub fn working_text(checkout: &Checkout, path: &RepoPath, stored: Option<Entry>) -> Result<String> {
+    let file = checkout.file(path);
+    let is_small = file
+        .symlink_metadata()
+        .is_ok_and(|status| status.is_file() && status.len() <= MAX_SIZE);
+    match is_small.then(|| std::fs::read_to_string(&file)) {
+        Some(Ok(text)) if text.contains('\r') => {
+            Ok(
+                String::from_utf8(checkout.cleaned(path, text.as_bytes(), stored)?)
+                    .unwrap_or_default(),
+            )
+        }
+        Some(Ok(text)) => Ok(text),
+        _ => Ok(String::new()),
+    }
 }
 
 fn lines_only_in<'a>(text: &'a str, other: &'a str) -> impl Iterator<Item = &'a str> {

@@ -2,6 +2,8 @@
 //!
 //! A command never leaves a path out. If there are too many to print, it names a file that lists them.
 
+use std::fmt::{self, Display};
+
 use camino::Utf8PathBuf;
 
 use crate::model::{RepoPath, SessionId};
@@ -80,25 +82,77 @@ pub fn adopt_all(paths: &[&RepoPath], lists: &dyn PathLists) -> String {
 pub fn adopt(paths: &[&RepoPath]) -> String {
     let mut command = "tama session adopt".to_owned();
     for path in paths {
-        // Without the `=`, a name that starts with a dash would be read as an option.
-        let separator = if path.as_str().starts_with('-') {
-            '='
-        } else {
-            ' '
-        };
-        command += &format!(" --path{separator}{}", path.word());
+        command += &format!(" {}", path_option("--path", path));
     }
     command
 }
 
-/// `message` is left to the reader if it is unknown or long.
-pub fn commit(amend: bool, message: Option<&str>) -> String {
-    let amend = if amend { " --amend" } else { "" };
-    let message = message
-        .map(str::trim_end)
-        .filter(|message| message.len() < 400)
-        .unwrap_or("MESSAGE");
-    format!("tama commit{amend} -m {}", shell_word(message))
+pub fn path_option(option: &str, path: &RepoPath) -> String {
+    // Without the `=`, a name that starts with a dash would be read as an option.
+    let separator = if path.as_str().starts_with('-') {
+        '='
+    } else {
+        ' '
+    };
+    format!("{option}{separator}{}", path.word())
+}
+
+/// A `tama commit`, with everything that the commit it stands in for was given.
+#[derive(Debug, Clone, Default)]
+pub struct CommitCommandLine {
+    pub amend: bool,
+    /// It is left to the reader if it is unknown or long.
+    pub message: Option<String>,
+    pub author: Option<String>,
+    pub date: Option<String>,
+    pub no_format: bool,
+    pub independent: bool,
+    /// As they were typed.
+    pub paths: Vec<String>,
+}
+
+impl CommitCommandLine {
+    pub fn independent(&self) -> Self {
+        Self {
+            independent: true,
+            ..self.clone()
+        }
+    }
+}
+
+impl Display for CommitCommandLine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("tama commit")?;
+        for (option, is_given) in [
+            ("--independent", self.independent),
+            ("--amend", self.amend),
+            ("--no-format", self.no_format),
+        ] {
+            if is_given {
+                write!(f, " {option}")?;
+            }
+        }
+        for (option, value) in [("--author", &self.author), ("--date", &self.date)] {
+            if let Some(value) = value {
+                write!(f, " {option}={}", shell_word(value))?;
+            }
+        }
+        let message = self.message.as_deref().map(str::trim_end);
+        let message = message
+            .filter(|message| message.len() < 400)
+            .unwrap_or("MESSAGE");
+        write!(f, " -m {}", shell_word(message))?;
+        // The caller has typed these, and so can again.
+        if self.paths.len() > 10 {
+            f.write_str(" -- PATH...")?;
+        } else if !self.paths.is_empty() {
+            f.write_str(" --")?;
+            for path in &self.paths {
+                write!(f, " {}", shell_word(path))?;
+            }
+        }
+        Ok(())
+    }
 }
 
 pub fn adopt_from(session: &SessionId) -> String {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::commands::PathLists;
+use super::commands::{CommitCommandLine, PathLists};
 use super::{commands, notices, stopped_operation};
 use crate::error::Error;
 use crate::model::{Agent, Author, Change, RepoPath, SessionId, SessionSummary};
@@ -28,31 +28,27 @@ pub fn with_findings(headline: &str, findings: &[String], remedy: &str) -> Error
 }
 
 /// How a session gets past a refused commit.
-pub enum Retry<'a> {
+pub enum Retry {
     /// Git has to finish a merge, a rebase or the like, so the index must be put right.
     Continue(&'static str),
-    TamaCommit {
-        amend: bool,
-        message: Option<&'a str>,
-    },
+    TamaCommit(CommitCommandLine),
 }
 
-impl Retry<'_> {
+impl Retry {
     /// The command that commits the session's own edits in place of the refused commit, if one can.
     pub fn tama_commit(&self) -> Option<String> {
-        match *self {
-            Retry::TamaCommit { amend, message } => Some(commands::commit(amend, message)),
+        match self {
+            Retry::TamaCommit(command) => Some(command.to_string()),
             Retry::Continue(_) => None,
         }
     }
 
     /// `swept` are the refused files that the operation in progress does not change, if there is one.
     pub fn remedy(&self, swept: &[&Change], lists: &dyn PathLists) -> String {
-        match *self {
-            Retry::TamaCommit { amend, message } => format!(
-                "Commit this session's own edits, and no others, with: {}",
-                commands::commit(amend, message)
-            ),
+        match self {
+            Retry::TamaCommit(command) => {
+                format!("Commit this session's own edits, and no others, with: {command}")
+            }
             Retry::Continue(operation) => {
                 stopped_operation::conclude_without(operation, swept, lists)
             }
@@ -80,20 +76,19 @@ pub fn amends_others_commit(cause: &str) -> Error {
     ))
 }
 
-/// Says who owns the changes at `paths`. For unowned changes it also says how to take them.
-pub fn whose_edits(
-    owner: Option<&SessionSummary>,
-    paths: &[&RepoPath],
-    lists: &dyn PathLists,
-) -> String {
+pub fn whose_edits(owner: Option<&SessionSummary>) -> String {
     match owner {
         Some(session) => format!("edits of {session}"),
-        None => format!(
-            "a change that no recorded session made, perhaps the operator's. If this session made it or was asked to \
-             take it, run: {}",
-            commands::adopt_all(paths, lists)
-        ),
+        None => "a change that no recorded session made, perhaps the operator's".to_owned(),
     }
+}
+
+/// It comes after the usual remedy, since a model runs the first command that it reads.
+pub fn or_adopt(unowned: &[&RepoPath], lists: &dyn PathLists) -> String {
+    format!(
+        "If that unowned change is this session's after all, or it was asked to take it, first run: {}",
+        commands::adopt_all(unowned, lists)
+    )
 }
 
 pub fn unknown_staged_version(path: &RepoPath) -> String {

@@ -110,6 +110,7 @@ pub fn takes_others_work(harm: Harm, others: &[OthersFiles<'_>], lists: &dyn Pat
     )];
     // Adopting works only on changes in this checkout's working files.
     let can_adopt = !matches!(harm, Harm::DiscardIn(_) | Harm::Unstash | Harm::DropStash);
+    let mut other_ways = Vec::new();
     for OthersFiles {
         owner,
         paths,
@@ -135,19 +136,24 @@ pub fn takes_others_work(harm: Harm, others: &[OthersFiles<'_>], lists: &dyn Pat
         lines.push(format!(
             "  {}: {}",
             listed(paths, 10),
-            commit_review::whose_edits(owner.as_ref(), paths, lists)
+            commit_review::whose_edits(owner.as_ref())
         ));
+        if owner.is_none() {
+            other_ways.push(commit_review::or_adopt(paths, lists));
+        }
         if let Some(owner) = owner
             && !owner.running
             && can_adopt
         {
-            lines.push(format!(
-                "    If the operator wants this session to take them over, run: {}",
+            other_ways.push(format!(
+                "If the operator wants this session to take over the edits of session {}, run: {}",
+                owner.label.short_id,
                 commands::adopt_from(&owner.id)
             ));
         }
     }
     lines.push(remedy);
+    lines.extend(other_ways);
     Error::refused(lines.join("\n"))
 }
 

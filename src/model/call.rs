@@ -105,6 +105,9 @@ pub struct ShellWatch {
     /// The call's command. Only a session with running sub-agents needs it.
     #[serde(default, skip_serializing_if = "CommandWords::is_empty")]
     pub words: CommandWords,
+    /// The one program that the call runs, if it is given as a few plain words that can be run again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plain_command: Option<String>,
     pub incoming: Vec<Incoming>,
     /// The paths at which the call changes the index but not the working files.
     pub restaging: Vec<Incoming>,

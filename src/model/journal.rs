@@ -134,6 +134,15 @@ pub struct Journal {
     /// A cache of the digests of the lines that steps inserted; see `lines/overwritten.rs`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub inserted_lines: BTreeMap<String, Option<Vec<u32>>>,
+    /// The command that last wrote the file without naming it, if it is plain enough to be run again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub generator: Option<String>,
+    /// The session for which `tama try --keep` made the file, if nothing has changed it since.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub regenerated_for: Option<SessionId>,
+    /// The session whose rename was put before the other steps.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub renamed_by: Option<SessionId>,
 }
 
 impl Journal {
@@ -146,6 +155,9 @@ impl Journal {
             reformatting: None,
             compact_above: 0,
             inserted_lines: BTreeMap::new(),
+            generator: None,
+            regenerated_for: None,
+            renamed_by: None,
         }
     }
 
@@ -213,6 +225,26 @@ impl Journal {
         self.authors().into_iter().filter_map(Author::session)
     }
 
+    /// Whether the first step, if it is `session`'s, is all that its sources make of the file.
+    pub fn is_regenerated_for(&self, session: &SessionId) -> bool {
+        self.regenerated_for.as_ref() == Some(session) && self.entry_before(0) == self.head
+    }
+
+    /// The first step, if tama has put it before the others for `session`, and it is all of that session's work.
+    /// Later steps may rewrite its lines, and yet take nothing from it.
+    pub fn step_put_first_for(&self, session: &SessionId) -> Option<&Step> {
+        let (first, later) = self.steps.split_first()?;
+        let is_own = |step: &Step| step.by.session() == Some(session) && step.is_open();
+        let was_put_first = [&self.regenerated_for, &self.renamed_by]
+            .iter()
+            .any(|by| by.as_ref() == Some(session));
+        let has_more = later
+            .iter()
+            .any(|step| is_own(step) && step.form != StepKind::Formatting);
+        (was_put_first && is_own(first) && !has_more && self.entry_before(0) == self.head)
+            .then_some(first)
+    }
+
     pub fn has_edits_of(&self, session: &SessionId) -> bool {
         self.last_step_of(session).is_some()
     }
@@ -235,6 +267,7 @@ impl Journal {
 
     /// Adds `step`. One that only undoes unowned steps, as popping a stash does, removes those instead.
     pub fn push(&mut self, step: Step) {
+        self.regenerated_for = None;
         match self.first_step_undone_by(&step) {
             Some(index) => self.steps.truncate(index),
             None => self.steps.push(step),

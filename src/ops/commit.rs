@@ -8,12 +8,14 @@ use serde::Serialize;
 use crate::attribution::Share;
 use crate::branches;
 use crate::commit::{self, Committer, CreatedCommit, NewCommit, Reformatting, SessionEdits};
-use crate::commit::{post_commit, queue, review, unconfirmed, unscored};
+use crate::commit::{needs, post_commit, queue, review, unconfirmed, unscored};
 use crate::context::CommandContext;
 use crate::env::Env;
 use crate::error::{Error, Result};
+use crate::git::Authorship;
 use crate::messages;
-use crate::messages::{commands, subagents};
+use crate::messages::commands::CommitCommandLine;
+use crate::messages::subagents;
 use crate::model::{Agent, Change, Commit, Notice, Oid, RepoPath, SessionId};
 use crate::standing::{self, Formatters, Score};
 use crate::state::{Review, ReviewVerdict, try_folders};
@@ -25,10 +27,30 @@ pub struct CommitOptions {
     /// `None` keeps the message of the commit that is amended.
     pub message: Option<Vec<u8>>,
     pub amend: bool,
+    pub authorship: Authorship,
     pub format: bool,
+    /// Commits even if that seems to need someone else's uncommitted changes.
+    pub independent: bool,
     pub paths: Vec<String>,
     /// The session that the operator commits for.
     pub session: Option<String>,
+}
+
+impl CommitOptions {
+    fn command_line(&self) -> CommitCommandLine {
+        CommitCommandLine {
+            amend: self.amend,
+            message: self
+                .message
+                .clone()
+                .and_then(|message| String::from_utf8(message).ok()),
+            author: self.authorship.author.clone(),
+            date: self.authorship.date.clone(),
+            no_format: !self.format,
+            independent: self.independent,
+            paths: self.paths.clone(),
+        }
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -89,13 +111,12 @@ fn commit_for(
     {
         return Err(Error::usage("the commit message is empty"));
     }
-    let message = options
-        .message
-        .as_deref()
-        .and_then(|message| str::from_utf8(message).ok());
-    let is_plain =
-        within.is_empty() && options.session.is_none() && options.format && message.is_some();
-    let retry = is_plain.then(|| commands::commit(options.amend, message));
+    let command_line = options.command_line();
+    let is_plain = within.is_empty()
+        && options.session.is_none()
+        && options.format
+        && command_line.message.is_some();
+    let retry = is_plain.then(|| command_line.to_string());
     let committer = Committer::identify(context, session, &within)?;
     unconfirmed::check_tama_commit(context, session, &committer, &within, retry.as_deref())?;
     // Naming a file may have confirmed a sub-agent's only edit.
@@ -154,6 +175,15 @@ impl<'a> CommitCommand<'a> {
         let turn = queue::wait_for_turn(self.context)?;
         let mut candidate = self.formatted_candidate()?;
         self.check(&candidate.edits)?;
+        if !self.options.independent && !self.context.caller.is_operator() {
+            let trees = [candidate.edits.head.tree, candidate.tree];
+            needs::check(
+                self.context,
+                self.session,
+                trees,
+                &self.options.command_line(),
+            )?;
+        }
         if let Some(edits) = self.reformatting_needed(&candidate)? {
             if !self.commit_reformatting(&edits, candidate.tree)? {
                 return Ok(None);
@@ -169,6 +199,7 @@ impl<'a> CommitCommand<'a> {
             tree: candidate.tree,
             message: self.options.message.as_deref(),
             amend: self.options.amend,
+            authorship: &self.options.authorship,
             user_hooks: super::user_hooks(&self.context.checkout),
         };
         let Some(created) = new_commit.create()? else {

@@ -23,6 +23,7 @@ mod lexer;
 mod options;
 mod parser;
 mod paths;
+mod plain_command;
 mod plan;
 mod programs;
 mod reader;
@@ -32,9 +33,11 @@ mod tests;
 
 use camino::Utf8Path;
 
+pub use plain_command::plain_command;
 pub use plan::{
     Action, Claim, CleanIgnored, FileSet, GitOp, Integration, NestedCheckouts, NestedFiles, Plan,
 };
+pub use programs::{LockFileKind, lock_file_kind};
 use reader::Reader;
 
 // Past any of these limits, the plan is a single `Action::UnknownEffect`.

@@ -140,6 +140,12 @@ impl Backup {
         document::read(&Self::latest_location(checkout)).ok()?
     }
 
+    /// Like [`Self::latest`], but `None` if it lists hundreds of files.
+    pub(super) fn latest_if_small(checkout: &Checkout) -> Option<Self> {
+        let stamp = store::stamp(&Self::latest_location(checkout))?;
+        (stamp.size() < 64 << 10).then(|| Self::latest(checkout))?
+    }
+
     /// The uncommitted files as they were just before `call`; `None` if it names all that it writes.
     pub fn before(checkout: &Checkout, call: &OpenCall) -> Option<Self> {
         let name = call.shell.as_ref()?.backup.as_ref()?;

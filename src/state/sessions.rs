@@ -151,6 +151,14 @@ impl Session {
         Ok(self.all_files(checkout)?.into_keys().cloned().collect())
     }
 
+    /// Like [`Self::paths_in`], but none if there have been hundreds.
+    pub(super) fn paths_if_few(&self, checkout: &Checkout) -> Vec<RepoPath> {
+        match self.files.get(&checkout.worktree) {
+            Some(files) if self.pages.is_empty() => files.keys().cloned().collect(),
+            _ => Vec::new(),
+        }
+    }
+
     /// Whether `path` is one of its files, and someone has written it since tama last read it.
     pub fn has_modified(&self, checkout: &Checkout, path: &RepoPath) -> Result<bool> {
         let seen = self.pages.get(checkout, &self.files, path)?;

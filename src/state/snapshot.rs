@@ -170,6 +170,25 @@ impl<'a> Snapshot<'a> {
         Ok(paths)
     }
 
+    /// At most `count` modified files that may have edits of others than `session`, at a cost that does not
+    /// grow with their number. They are the running sessions' files, and those that were modified when a
+    /// program last ran. Where either are hundreds, they are left out.
+    pub fn some_modified_paths(&self, session: &SessionId, count: usize) -> Result<Vec<RepoPath>> {
+        let mut paths = BTreeSet::new();
+        for id in running_sessions(self.checkout, self.visibility)? {
+            if id != *session {
+                paths.extend(self.session(&id)?.paths_if_few(self.checkout));
+            }
+        }
+        if let Some(own) = Backup::latest_if_small(self.checkout)
+            .as_ref()
+            .and_then(Backup::own)
+        {
+            paths.extend(own.files.keys().filter(|path| path.is_utf8()).cloned());
+        }
+        Ok(paths.into_iter().take(count).collect())
+    }
+
     /// The paths that have a record and no lease. The records of leased files are not read.
     pub fn unleased_paths(&self) -> Result<BTreeSet<RepoPath>> {
         let leases = self.stored_leases()?;

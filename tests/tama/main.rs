@@ -23,6 +23,7 @@ mod everyday;
 mod examples;
 mod failures;
 mod formatters;
+mod generated_files;
 mod guard;
 mod guard_elsewhere;
 mod handover;

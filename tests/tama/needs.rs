@@ -121,3 +121,160 @@ fn a_second_dependency_is_refused_however_the_package_is_chosen() {
             .is_refused(&format!("{file} is leased to session a"));
     }
 }
+
+#[test]
+fn a_commit_that_uses_another_sessions_uncommitted_function_waits_for_its_commit() {
+    for commit in ["tama commit -m Use", "git add use.js && git commit -m Use"] {
+        let world = world();
+        let (a, b) = (world.session("a"), world.session("b"));
+        a.write("words.js", WITH_COUNT).succeeds();
+        b.write("use.js", USER).succeeds();
+        let refusal = b.sh(commit);
+        refusal
+            .is_refused("would not build without uncommitted edits of session a")
+            .says("use.js uses countWords");
+        a.sh("tama commit -m Count").succeeds();
+        b.sh(&refusal.offered("tama session wait")).succeeds();
+        assert_eq!(world.on_branch("HEAD"), ["Count", "Use"]);
+    }
+}
+
+#[test]
+fn the_operators_uncommitted_function_is_needed_too_unless_the_session_says_otherwise() {
+    let world = world();
+    let b = world.session("b");
+    world.write("words.js", WITH_COUNT);
+    b.write("use.js", USER).succeeds();
+    b.sh("./test || true").succeeds();
+    let refusal = b.sh("tama commit -m Use use.js");
+    refusal.is_refused("uncommitted edits of the operator");
+    b.sh(&refusal.offered("tama commit --independent"))
+        .succeeds();
+    assert_eq!(world.status(), " M words.js\n");
+}
+
+#[test]
+fn a_function_is_not_removed_while_its_last_caller_is_gone_only_in_the_working_tree() {
+    let world = World::with(&[("words.js", WITH_COUNT), ("use.js", USER)]);
+    let (a, b) = (world.session("a"), world.session("b"));
+    a.write("use.js", "// Nothing to count.\n").succeeds();
+    b.write("words.js", WORDS).succeeds();
+    b.sh("tama commit -m Unused")
+        .is_refused("words.js removes countWords, which use.js uses");
+    a.sh("tama commit -m Simpler").succeeds();
+    b.sh("tama commit -m Unused").succeeds();
+}
+
+#[test]
+fn a_name_that_the_project_already_has_stops_no_commit() {
+    let world = World::with(&[
+        ("words.js", WORDS),
+        ("old.js", "globalThis.countWords = 1;\n"),
+    ]);
+    let (a, b) = (world.session("a"), world.session("b"));
+    a.write("words.js", WITH_COUNT).succeeds();
+    b.write("use.js", "countWords();\n").succeeds();
+    b.sh("tama commit -m Use").succeeds();
+}
+
+#[test]
+fn a_rename_is_committed_whole_and_the_uncommitted_lines_that_it_reached_stay_their_authors() {
+    let world = World::with(&[("words.js", WITH_COUNT), ("use.js", USER)]);
+    let (a, b) = (world.session("a"), world.session("b"));
+    a.write("new.js", "export default countWords(1);\n")
+        .succeeds();
+    a.edit(
+        "use.js",
+        "countWords();",
+        "countWords('changed');\ncountWords('added');",
+    )
+    .succeeds();
+    b.sh("grep -rl countWords --include=*.js . | xargs perl -pi -e 's/countWords/tally/g'")
+        .succeeds()
+        .omits("restore");
+    a.read("new.js")
+        .says("renamed countWords to tally")
+        .omits("restore");
+    a.sh("tama commit -m Early")
+        .is_refused("uncommitted rename by session b")
+        .omits("restore");
+    a.sh("tama commit -m Early new.js")
+        .is_refused("new.js uses tally");
+
+    b.sh("tama commit -m Rename").succeeds();
+    assert_eq!(
+        world.committed("use.js"),
+        USER.replace("countWords", "tally")
+    );
+    assert_eq!(world.status(), " M use.js\n?? new.js\n");
+    a.sh("tama commit -m Later").succeeds();
+    assert_eq!(world.status(), "");
+    world.sh("git grep countWords").exits(1);
+}
+
+#[test]
+fn a_formatter_that_tama_does_not_run_takes_no_lines_from_the_files_holder() {
+    let world = world();
+    world.script(
+        "../bin/prettier",
+        "perl -pi -e 's/ +/ /g; s/\\x27/\"/g' *.js",
+    );
+    let (a, b) = (world.session("a"), world.session("b"));
+    a.write("use.js", "const  text =  'a';\n").succeeds();
+    b.sh("../bin/prettier --write .").succeeds();
+    a.sh("tama commit -m Use").succeeds().omits("adopt");
+    assert_eq!(
+        (world.committed("use.js"), world.status()),
+        ("const text = \"a\";\n".into(), String::new())
+    );
+}
+
+#[test]
+fn a_branch_on_two_others_has_the_changelog_entries_of_both() {
+    let world = world();
+    let sessions = ["a", "b", "c"].map(|name| world.session(name));
+    let files = [
+        ("words.js", WITH_COUNT),
+        ("b.js", "export const last = 1;\n"),
+        ("use.js", "countWords(last);\n"),
+    ];
+    for (session, (name, (path, text))) in
+        sessions.iter().zip(["a", "b", "c"].into_iter().zip(files))
+    {
+        session
+            .edit("CHANGES.md", "Changes\n", &format!("Changes\n- {name}\n"))
+            .succeeds();
+        session.sh(&format!("tama branch {name}")).succeeds();
+        let _ = commits(session, name, path, text);
+    }
+    sessions[2]
+        .sh("tama branch c --base a && tama branch c --base b")
+        .succeeds();
+    let changes = world.git("show c:CHANGES.md");
+    assert!(
+        ["- a", "- b", "- c"]
+            .iter()
+            .all(|entry| changes.matches(entry).count() == 1),
+        "{changes}"
+    );
+    assert_eq!(world.git("diff --name-only c HEAD -- '*.js'"), "");
+}
+
+#[test]
+fn a_squashed_lower_branch_is_not_merged_into_the_upper_one_a_second_time() {
+    let world = World::with(&[("list.txt", &crate::support::numbered(9))]).with_remote();
+    let (a, b) = (world.session("a"), world.session("b"));
+    a.edit("list.txt", "line 1\n", "line 1\nA's\n").succeeds();
+    a.sh("tama branch lower && tama commit -m Lower && git push -q origin lower")
+        .succeeds();
+    let _ = commits(&b, "Upper", "upper.txt", "B's\n");
+    b.sh("tama branch upper --base lower && git push -q origin upper")
+        .succeeds();
+    world.forge_merges("lower", SQUASH);
+    world.upstream_commits(
+        "Moved",
+        "grep -v \"A's\" list.txt > new; echo \"A's\" >> new; mv new list.txt",
+    );
+    b.sh("tama sync").succeeds();
+    assert_eq!(world.proposed("upper"), "upper.txt");
+}

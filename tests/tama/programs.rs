@@ -335,13 +335,16 @@ fn a_rename_across_a_held_file_commits_its_lines_there() {
 }
 
 #[test]
-fn a_rename_in_the_holders_own_lines_stops_and_names_the_holder() {
+fn a_bulk_edit_that_rewrites_the_holders_own_lines_stops_and_names_the_holder() {
     let world = World::with(CALLERS);
     let (first, second) = (world.session("first"), world.session("second"));
     first
         .edit("utils.ts", "let a", "let a = old_name()")
         .succeeds();
-    second.sh(RENAME).succeeds().says("session first");
+    second
+        .sh(&RENAME.replace("new_name", "names.fresh"))
+        .succeeds()
+        .says("session first");
     second
         .sh("tama commit -m Rename")
         .is_refused("utils.ts")
@@ -408,6 +411,6 @@ fn another_sessions_formatter_is_not_reported_as_an_overwrite() {
     second.finish(&formatter).succeeds();
     first
         .sh("echo x > other.txt")
-        .says("src/lib.rs changed outside")
+        .omits("tama session adopt")
         .omits("tama restore");
 }

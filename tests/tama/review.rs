@@ -488,3 +488,35 @@ fn a_session_may_make_its_new_file_executable_in_the_index() {
         .succeeds();
     assert!(world.git("ls-tree HEAD run").starts_with("100755"));
 }
+
+#[test]
+fn the_first_command_of_a_refusal_makes_the_same_commit_without_anyone_elses_lines() {
+    let world = world();
+    let a = world.session("a");
+    a.edit("long.txt", "line 30\n", "A's\n").succeeds();
+    world.write(
+        "long.txt",
+        world.read("long.txt").replace("line 2\n", "typed\n"),
+    );
+    let stash = a.sh("git stash");
+    assert!(
+        stash
+            .is_refused("adopt")
+            .offered("tama ")
+            .starts_with("tama try")
+    );
+
+    let refusal = a.sh(
+        "git commit -asm Thirty --author 'Zoë <z@example.invalid>' --date 2020-02-02T02:02:02+0530",
+    );
+    let text = refusal.is_refused("adopt").text();
+    let start = text.find("tama ").unwrap();
+    a.sh(&text[start..text.find("\nIf that unowned").unwrap()])
+        .succeeds();
+    assert!(!world.committed("long.txt").contains("typed"));
+    let made = world.git("log -1 --format='%an %ai %B'");
+    assert!(
+        made.starts_with("Zoë 2020-02-02 02:02:02 +0530 Thirty\n\nSigned-off-by:"),
+        "{made}"
+    );
+}

@@ -6,6 +6,7 @@ use memchr::memmem;
 
 use crate::error::Result;
 use crate::git::{Checkout, IN_MEMORY_LIMIT};
+use crate::identifiers::{self, Language, Renames};
 use crate::model::{Entry, FileFate, RepoPath, Version};
 use crate::state::FileVersions;
 
@@ -61,6 +62,9 @@ impl WatchedFile<'_> {
         if edited.contains(&0) {
             return missing(fate, 0);
         }
+        if self.is_renamed_or_formatted(&edited, &now) {
+            return Ok(None);
+        }
         let base = match base {
             Some(base) if self.checkout.blob_size(base.blob)?.is_some() => {
                 self.checkout.blob(base.blob)?
@@ -71,6 +75,17 @@ impl WatchedFile<'_> {
             Some(lines) => missing(fate, lines),
             None => Ok(None),
         }
+    }
+
+    fn is_renamed_or_formatted(&self, before: &[u8], after: &[u8]) -> bool {
+        let (Some(_), Ok(old), Ok(new)) = (
+            Language::of(self.path),
+            str::from_utf8(before),
+            str::from_utf8(after),
+        ) else {
+            return false;
+        };
+        identifiers::differ_only_in_layout(before, after) || Renames::between(old, new).is_some()
     }
 }
 

@@ -7,9 +7,10 @@ use super::long_journals::NewStep;
 use crate::attribution::author::Attribution;
 use crate::attribution::{cuts, lost_edits, unconfirmed};
 use crate::error::Result;
+use crate::identifiers;
 use crate::lines;
 use crate::model::{
-    Author, Notice, NoticeKind, OpenCall, SessionId, ShellEffect, Step, WriteEvidence,
+    Author, Notice, NoticeKind, OpenCall, SessionId, ShellEffect, Step, StepKind, WriteEvidence,
 };
 
 impl RecordUpdate<'_, '_> {
@@ -123,11 +124,66 @@ impl RecordUpdate<'_, '_> {
             self.state.set_lease(&path, None)?;
         }
         debug!("{path}: changed by {} ({kind:?})", step.by);
-        self.add_step(step, &suspects)?;
+        self.note_generator(&step.by);
+        if self.is_foreign_formatting(&step)? {
+            step.form = StepKind::Formatting;
+        }
+        if self.head_moved || !self.record_rename(&step)? {
+            self.add_step(step, &suspects)?;
+        }
         if self.head_moved {
             lines::follow_head(&mut self.journal, versions, self.head)?;
         }
         Ok(())
+    }
+
+    /// Remembers how to write the file again, in case it turns out to be generated from several authors' edits.
+    fn note_generator(&mut self, author: &Author) {
+        let is_generator = |call: &&OpenCall| {
+            let is_formatter = call
+                .evidence
+                .for_path(&self.path)
+                .is_some_and(WriteEvidence::is_formatter);
+            author.session() == Some(&call.session)
+                && !is_formatter
+                && !call.writes_directly(&self.path)
+        };
+        let calls: Vec<_> = self.state.calls().iter().filter(is_generator).collect();
+        if let [call] = calls[..]
+            && let Some(watch) = &call.shell
+        {
+            self.journal.generator = watch.plain_command.clone();
+        }
+    }
+
+    /// Whether `step` is a formatter's work in a file with someone else's edits. tama need not know how to run
+    /// that formatter: it is enough that one is running, and that nothing but the layout has changed.
+    fn is_foreign_formatting(&self, step: &Step) -> Result<bool> {
+        let has_other_authors = self
+            .journal
+            .sessions()
+            .any(|session| Some(session) != step.by.session());
+        let formats = |call: &OpenCall| {
+            call.evidence
+                .for_path(&self.path)
+                .is_some_and(WriteEvidence::is_formatter)
+        };
+        if !has_other_authors
+            || step.form != StepKind::Unchecked
+            || !self.state.calls().iter().any(formats)
+        {
+            return Ok(false);
+        }
+        let (Some(before), Some(after)) = (self.journal.current(), &step.after) else {
+            return Ok(false);
+        };
+        let versions = self.state.versions(&self.path);
+        Ok(
+            match (versions.content(before)?, versions.content(after)?) {
+                (Some(before), Some(after)) => identifiers::differ_only_in_layout(&before, &after),
+                _ => false,
+            },
+        )
     }
 
     /// A session that edits a file again has given up what it lost there, unless it made the call
@@ -147,7 +203,7 @@ impl RecordUpdate<'_, '_> {
     }
 
     /// The open calls of `author` that may write the file.
-    fn calls_of(&self, author: &Author) -> impl Iterator<Item = &OpenCall> {
+    pub(super) fn calls_of(&self, author: &Author) -> impl Iterator<Item = &OpenCall> {
         self.state
             .calls()
             .iter()
@@ -170,13 +226,14 @@ impl RecordUpdate<'_, '_> {
             .filter(|id| !suspects.iter().any(|call| call.session == **id))
             .cloned()
             .collect();
+        let is_formatting = step.form == StepKind::Formatting;
         let steps_before = self.journal.steps.len();
         self.journal.push(step);
         let undid_earlier_steps = self.journal.steps.len() < steps_before;
         if !undid_earlier_steps {
             unconfirmed::mark(&mut self.record, &self.journal, suspects);
         }
-        if others.is_empty() || undid_earlier_steps {
+        if others.is_empty() || undid_earlier_steps || is_formatting {
             return Ok(());
         }
         let runs_formatter = |call: &OpenCall| {

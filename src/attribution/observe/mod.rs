@@ -8,6 +8,7 @@ mod finish;
 mod in_bulk;
 mod long_journals;
 mod new_names;
+mod renamed_identifiers;
 
 use jiff::Timestamp;
 use log::debug;

@@ -2,6 +2,7 @@
 
 mod packages;
 mod relocate;
+mod siblings;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -9,11 +10,11 @@ use std::os::unix::process::ExitStatusExt;
 
 use camino::Utf8Path;
 
-use crate::commit::SessionEdits;
+use crate::commit::{SessionEdits, generated};
 use crate::context::CommandContext;
 use crate::env::Env;
 use crate::error::{Context, Error, Result};
-use crate::git::{REPOSITORY_VARIABLES, WrittenTree, resolve_links};
+use crate::git::{Checkout, REPOSITORY_VARIABLES, WrittenTree, resolve_links};
 use crate::model::{Oid, RepoPath};
 use crate::state::{self, try_folders};
 use crate::store::writing;
@@ -39,12 +40,23 @@ pub enum Tried<'a> {
     Branch(&'a str),
 }
 
-/// Returns the command's exit status as a shell would report it.
-pub fn run(env: &Env, tried: Tried<'_>, command: &[String]) -> Result<u8> {
+/// Returns the command's exit status as a shell would report it. If it succeeds, what it has made of the
+/// files to `keep` becomes the session's version of them.
+pub fn run(env: &Env, tried: Tried<'_>, keep: &[String], command: &[String]) -> Result<u8> {
     let mut context = CommandContext::here(env)?;
     let Some((program, arguments)) = command.split_first() else {
         return Err(Error::usage("there is no command to try"));
     };
+    let keep = context.resolve_paths(keep)?;
+    let keeper = match tried {
+        Tried::Edits(session) if !keep.is_empty() => {
+            // A sandbox must refuse this now, and not once the command has run.
+            drop(state::lock(&context.checkout)?);
+            Some(context.acting_session(session)?)
+        }
+        _ => None,
+    };
+    let head = context.checkout.head_tree()?;
     try_folders::tidy(env, &context.checkout);
     let folder = try_folders::create(env, &context.checkout, &context.caller)?;
     // A sandbox may keep `.git` read-only. New objects then go beside the tree, so that the command
@@ -69,12 +81,41 @@ pub fn run(env: &Env, tried: Tried<'_>, command: &[String]) -> Result<u8> {
         tree: written.root(),
     };
     restore_with_packages(&written, relocation)?;
+    siblings::link(checkout, tree, &folder)?;
     let variables = variables_in_tree(env, &folder, relocation)?;
     let subfolder = checkout
         .relative_path(&resolve_links(env.cwd()?)?)?
         .unwrap_or_default();
     let program = relocation.if_present(program);
-    run_in_tree(written.root(), &subfolder, &program, arguments, &variables)
+    let status = run_in_tree(written.root(), &subfolder, &program, arguments, &variables)?;
+    if let Some(session) = keeper.filter(|_| status == 0) {
+        for path in &keep {
+            let bytes = output_to_keep(checkout, head, written.root(), path)?;
+            generated::keep_output(&context, &session, tree, path, bytes)?;
+        }
+    }
+    Ok(status)
+}
+
+/// What the command has left at `path` below `root`. `head` is the tree that HEAD had before it ran.
+fn output_to_keep(
+    checkout: &Checkout,
+    head: Oid,
+    root: &Utf8Path,
+    path: &RepoPath,
+) -> Result<Vec<u8>> {
+    if checkout.entry(head, path)? != checkout.entry(checkout.head_tree()?, path)? {
+        return Err(Error::refused(format!(
+            "a commit has changed {path} meanwhile. Run the same command again"
+        )));
+    }
+    let file = root.join(path.as_path());
+    if !file.is_file() {
+        return Err(Error::refused(format!(
+            "the command left no file {path} to keep"
+        )));
+    }
+    fs::read(&file).cannot("read", &file)
 }
 
 /// Undoes what earlier commands did in the tree, and gives it the checkout's packages.

@@ -22,6 +22,7 @@ mod string_literals;
 mod tama;
 mod wrappers;
 
+pub use self::packages::{LockFileKind, lock_file_kind};
 use super::options::is_one_of;
 use super::paths::last_component;
 use super::reader::{POSITIONAL, Reader};

@@ -1,6 +1,6 @@
 //! Package managers other than Cargo. They write their manifests and lock files, and run scripts.
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 
 use super::ProgramCall;
 use crate::shell::options::{Options, is_one_of};
@@ -143,6 +143,33 @@ struct PackageManager {
     edits_manifest: &'static str,
     /// Subcommands that may write only the lock file.
     edits_lock_file: &'static str,
+    /// The command that brings the lock file up to date with the manifests, and upgrades nothing else.
+    relock: Option<&'static str>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct LockFileKind {
+    /// The name of the files that it is made from, in its folder or below.
+    pub manifest: &'static str,
+    pub update_command: Option<&'static str>,
+}
+
+/// `None` if `path` is no package manager's lock file.
+pub fn lock_file_kind(path: &Utf8Path) -> Option<LockFileKind> {
+    let name = path.file_name()?;
+    if name == "Cargo.lock" {
+        return Some(LockFileKind {
+            manifest: "Cargo.toml",
+            update_command: Some("cargo update --workspace"),
+        });
+    }
+    let manager = PACKAGE_MANAGERS
+        .iter()
+        .find(|manager| manager.lock_file == name)?;
+    Some(LockFileKind {
+        manifest: manager.manifest,
+        update_command: manager.relock,
+    })
 }
 
 impl PackageManager {
@@ -177,6 +204,7 @@ const PACKAGE_MANAGERS: &[PackageManager] = &[
         lock_file: "package-lock.json",
         edits_manifest: NODE_MANIFEST_EDITS,
         edits_lock_file: "dedupe prune",
+        relock: Some("npm install --package-lock-only"),
     },
     PackageManager {
         program: "pnpm",
@@ -184,6 +212,7 @@ const PACKAGE_MANAGERS: &[PackageManager] = &[
         lock_file: "pnpm-lock.yaml",
         edits_manifest: NODE_MANIFEST_EDITS,
         edits_lock_file: "dedupe",
+        relock: Some("pnpm install --lockfile-only"),
     },
     PackageManager {
         program: "yarn",
@@ -191,6 +220,7 @@ const PACKAGE_MANAGERS: &[PackageManager] = &[
         lock_file: "yarn.lock",
         edits_manifest: NODE_MANIFEST_EDITS,
         edits_lock_file: "dedupe",
+        relock: Some("yarn install"),
     },
     PackageManager {
         program: "bun",
@@ -198,6 +228,7 @@ const PACKAGE_MANAGERS: &[PackageManager] = &[
         lock_file: "bun.lock",
         edits_manifest: NODE_MANIFEST_EDITS,
         edits_lock_file: "",
+        relock: Some("bun install"),
     },
     PackageManager {
         program: "uv",
@@ -205,6 +236,7 @@ const PACKAGE_MANAGERS: &[PackageManager] = &[
         lock_file: "uv.lock",
         edits_manifest: "add remove version init",
         edits_lock_file: "lock sync tree export",
+        relock: Some("uv lock"),
     },
     PackageManager {
         program: "poetry",
@@ -212,6 +244,7 @@ const PACKAGE_MANAGERS: &[PackageManager] = &[
         lock_file: "poetry.lock",
         edits_manifest: "add remove version init",
         edits_lock_file: "lock install update sync",
+        relock: Some("poetry lock"),
     },
     PackageManager {
         program: "pdm",
@@ -219,6 +252,7 @@ const PACKAGE_MANAGERS: &[PackageManager] = &[
         lock_file: "pdm.lock",
         edits_manifest: "add remove init",
         edits_lock_file: "lock install update",
+        relock: None,
     },
     PackageManager {
         program: "pipenv",
@@ -226,6 +260,7 @@ const PACKAGE_MANAGERS: &[PackageManager] = &[
         lock_file: "Pipfile.lock",
         edits_manifest: "install uninstall",
         edits_lock_file: "lock update",
+        relock: None,
     },
     PackageManager {
         program: "go",
@@ -233,6 +268,7 @@ const PACKAGE_MANAGERS: &[PackageManager] = &[
         lock_file: "go.sum",
         edits_manifest: "get mod",
         edits_lock_file: "",
+        relock: Some("go mod tidy"),
     },
     PackageManager {
         program: "bundle",
@@ -240,6 +276,7 @@ const PACKAGE_MANAGERS: &[PackageManager] = &[
         lock_file: "Gemfile.lock",
         edits_manifest: "add remove",
         edits_lock_file: "install update lock",
+        relock: Some("bundle lock"),
     },
     PackageManager {
         program: "composer",
@@ -247,5 +284,6 @@ const PACKAGE_MANAGERS: &[PackageManager] = &[
         lock_file: "composer.lock",
         edits_manifest: "require remove",
         edits_lock_file: "install update",
+        relock: None,
     },
 ];
