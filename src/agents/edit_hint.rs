@@ -27,17 +27,22 @@ pub(super) fn edit_hint(work: &Result<Work>, input: &Value) -> EditHint {
             }
         }
     }
-    for value in [
+    for patch in patches_in(input) {
+        add_patch(&mut hint, patch);
+    }
+    hint
+}
+
+/// The texts in an edit tool's `input` that may be a patch.
+pub(super) fn patches_in(input: &Value) -> impl Iterator<Item = &str> {
+    [
         input,
         &input["command"],
         &input["patchText"],
         &input["input"],
-    ] {
-        if let Some(patch) = value.as_str() {
-            add_patch(&mut hint, patch);
-        }
-    }
-    hint
+    ]
+    .into_iter()
+    .filter_map(Value::as_str)
 }
 
 fn add_patch(hint: &mut EditHint, patch: &str) {

@@ -92,9 +92,18 @@ pub struct Call {
     /// An error if the payload does not say which files the call writes.
     pub work: Result<Work>,
     pub hint: EditHint,
+    pub overwrites: Vec<Overwrite>,
     /// Whether this call proves that the sender's earlier edits have ended. That is so for an agent
     /// that runs edits one at a time and sends no event when one fails.
     pub follows_edits: bool,
+}
+
+/// A file or folder that a call removes or writes anew, whatever it holds.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Overwrite {
+    pub path: Utf8PathBuf,
+    /// What it will hold, as far as the call shows that.
+    pub text: String,
 }
 
 /// What a tool call does to files.

@@ -17,6 +17,7 @@ pub mod event;
 pub mod history;
 mod hook_io;
 mod other_hosts;
+mod overwrites;
 mod payload;
 mod pi_family;
 pub mod registration;

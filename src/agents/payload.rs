@@ -8,6 +8,7 @@ use super::edit_hint::edit_hint;
 use super::event::{
     Call, CallOutcome, Ending, EventKind, HookEvent, HookReply, StoppedSubagents, Work, target,
 };
+use super::overwrites::overwrites;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::model::{Agent, SessionId, Task, TurnState};
@@ -71,6 +72,7 @@ impl CommandHookPayload {
             key: self.key(),
             id: self.tool_use_id.clone(),
             hint: edit_hint(&work, &self.tool_input),
+            overwrites: overwrites(&work, &self.tool_input),
             command: command_in(&self.tool_input),
             work,
             follows_edits: false,

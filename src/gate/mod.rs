@@ -14,6 +14,7 @@ mod pre_write;
 mod session_events;
 mod shell_intent;
 mod show_requests;
+mod subagent_files;
 mod unformatted;
 
 use log::debug;

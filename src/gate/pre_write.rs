@@ -7,7 +7,7 @@ use log::debug;
 
 use super::intent::Intent;
 use super::unformatted::warn_of_unformatted;
-use super::{Gate, case_renames};
+use super::{Gate, case_renames, subagent_files};
 use crate::agents::event::Call;
 use crate::agents::transcript;
 use crate::attribution::{self, CallUpdates, Observation};
@@ -52,6 +52,8 @@ impl Gate<'_> {
             if let Some((path, lease)) = self.find_held_by_another(&mut state, &targets, intent)? {
                 return self.refuse(state, &path, &lease);
             }
+            let caller = Worker::from(self.event.subagent.as_deref());
+            subagent_files::check(&mut state, &self.session, &caller, &call.overwrites)?;
             let at_risk = target_at_risk_of_rollback(&mut state, &targets)?;
             if Instant::now() < deadline
                 && (at_risk.is_some() || self.should_wait(&state, &targets))

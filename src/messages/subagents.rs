@@ -18,6 +18,13 @@ pub fn inseparable(others: &BTreeSet<Worker>) -> String {
     )
 }
 
+pub fn would_overwrite(path: &RepoPath, other: &Worker) -> Error {
+    Error::refused(format!(
+        "edit-lease: BLOCKED: this call would remove or overwrite uncommitted lines in {path} of {other} of this \
+         session, which is still running. Read the file, and change only the lines that this task needs"
+    ))
+}
+
 pub fn left_to_others(paths: &[RepoPath]) -> String {
     format!(
         "other agents of this session have edits in {}, which stay uncommitted",

@@ -63,6 +63,9 @@ impl Reader {
             ">&" if target.chars().all(|c| c.is_ascii_digit() || c == '-') => {}
             _ => {
                 self.add_on_file(&target, Action::Writes);
+                if !redirection.operator.ends_with(">>") {
+                    self.add_discarded(&target);
+                }
                 if streams.output_file.is_none() {
                     let file = self.resolve_path(&target);
                     streams.output_file = file.filter(|file| !file.starts_with("/dev"));

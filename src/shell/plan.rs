@@ -10,6 +10,8 @@ pub struct Plan {
     pub has_background_job: bool,
     /// The first words of the commands that have an unknown effect, for messages: `make gen`.
     pub unknown_programs: Vec<String>,
+    /// The files and folders whose present contents the command throws away, as `rm` and `>` do.
+    pub discarded: Vec<Utf8PathBuf>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

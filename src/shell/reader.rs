@@ -132,6 +132,13 @@ impl Reader {
             .retain(|(_, claim)| !matches!(claim, Claim::OnceFree(_)));
     }
 
+    /// Notes that what `word` names is removed, or written anew from the start.
+    pub fn add_discarded(&mut self, word: &str) {
+        if let Some(path) = self.resolve_path(word) {
+            self.plan.discarded.push(path);
+        }
+    }
+
     /// Records, once per plan, that the command may write anything.
     pub fn add_unknown_effect(&mut self) {
         let programs = &mut self.plan.unknown_programs;

@@ -335,3 +335,40 @@ fn in_any_order_of_edits_and_commits_each_commit_holds_its_authors_region() {
         }
     }
 }
+
+#[test]
+fn a_running_sub_agents_lines_can_be_edited_around_but_not_removed_or_overwritten() {
+    let world = World::with(&[("old.txt", "old\n")]);
+    let a = world.session("a");
+    let (x, y) = (Worker::start(&a, "x"), Worker::start(&a, "y"));
+    x.write("part/x.txt", "X's\n");
+    for command in [
+        "rm part/x.txt",
+        "rm -r part",
+        "echo new > part/x.txt",
+        "cp old.txt part/x.txt",
+        "mv old.txt part/x.txt",
+    ] {
+        y.sh(command).is_refused("part/x.txt of sub-agent x");
+    }
+    let file = world.repo.join("part/x.txt");
+    let writes = |text: &str| {
+        y.does(|session| {
+            let call = session.begin("Write", json!({"file_path": file, "content": text}));
+            session.finish(&call).succeeds();
+            call.admission
+        })
+    };
+    writes("Y's\n").is_refused("still running");
+    writes("X's\nY's\n").succeeds();
+    Worker::main(&a)
+        .sh("rm -r part")
+        .is_refused("still running");
+    assert_eq!(world.read("part/x.txt"), "X's\n");
+
+    y.write("part/x.txt", "X's\nY's\n");
+    y.sh("echo more >> part/x.txt && echo own > y.txt && rm y.txt old.txt")
+        .succeeds();
+    x.stop();
+    y.sh("rm -r part").succeeds();
+}

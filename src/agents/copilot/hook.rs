@@ -11,6 +11,7 @@ use crate::agents::event::{
     Call, CallOutcome, Ending, EventKind, HookEvent, HookReply, Start, StoppedSubagents, Work,
     edits,
 };
+use crate::agents::overwrites::overwrites;
 use crate::agents::payload::{command_in, is_listed, required_text, shell_work};
 use crate::agents::unknown_tool;
 use crate::env::Env;
@@ -118,6 +119,7 @@ fn event_kind(env: &Env, payload: &CopilotPayload) -> EventKind {
                 // The transcript is written too late to name the call.
                 id: Some(call_key(payload)),
                 hint: edit_hint(&work, &payload.tool_input),
+                overwrites: overwrites(&work, &payload.tool_input),
                 command: command_in(&payload.tool_input),
                 work,
                 follows_edits: false,

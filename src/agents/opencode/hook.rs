@@ -8,6 +8,7 @@ use crate::agents::edit_hint::edit_hint;
 use crate::agents::event::{
     Call, CallOutcome, Ending, EventKind, HookEvent, Start, StoppedSubagents, Work, edits,
 };
+use crate::agents::overwrites::overwrites;
 use crate::agents::payload::{command_in, is_listed, required_text, shell_work};
 use crate::agents::unknown_tool;
 use crate::env::Env;
@@ -52,6 +53,7 @@ pub fn parse_event(env: &Env, json: &Value) -> serde_json::Result<HookEvent> {
                 key,
                 command: command_in(&payload.args),
                 hint: edit_hint(&work, &payload.args),
+                overwrites: overwrites(&work, &payload.args),
                 work,
                 follows_edits: false,
             })

@@ -8,6 +8,7 @@ use crate::agents::edit_hint::edit_hint;
 use crate::agents::event::{
     Call, CallOutcome, Ending, EventKind, HookEvent, StoppedSubagents, Work,
 };
+use crate::agents::overwrites::overwrites;
 use crate::agents::payload::{command_in, is_listed};
 use crate::error::Result;
 use crate::model::{Agent, SessionId, Task, TurnState};
@@ -50,6 +51,7 @@ impl ExtensionEvent {
             key: self.key(),
             id: self.tool_call_id.clone(),
             hint: edit_hint(&work, &self.input),
+            overwrites: overwrites(&work, &self.input),
             work,
             command: command_in(&self.input),
             follows_edits: false,

@@ -28,6 +28,9 @@ impl Reader {
                 self.add_possible_write(&target);
                 continue;
             }
+            if !self.is_folder(&target) {
+                self.add_discarded(&target);
+            }
             match program {
                 "cp" => self.add_copy(source, &target),
                 "mv" => self.add_move(source, &target),

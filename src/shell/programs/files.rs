@@ -83,6 +83,9 @@ impl Reader {
         let options = Options::parse(call.arguments, "");
         let is_recursive = options.has("-r -R --recursive") || call.program == "trash";
         for word in options.operands {
+            if is_recursive || !self.is_folder(word) {
+                self.add_discarded(word);
+            }
             if is_recursive {
                 self.add_on_file(word, Action::Replaces);
             } else {

@@ -78,6 +78,7 @@ impl Reader {
                 let files = self.file_sets(&[pathspec], &[]);
                 self.add_on_file_sets(files, Action::BulkEdits);
             } else {
+                self.add_discarded(pathspec);
                 self.add_on_file(pathspec, Action::Replaces);
             }
         }
