@@ -26,6 +26,7 @@ impl Gate<'_> {
             }
         };
         intent.watch().backup = Some(name);
+        intent.possibly_dirty = backup.possibly_dirty();
 
         // Each path is warned of once; `tama status` goes on listing it.
         let warned_of = previous.as_ref().map(Backup::uncopied).unwrap_or_default();

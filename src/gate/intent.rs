@@ -26,6 +26,8 @@ pub struct Intent {
     pub claims: Claims,
     /// The call may write files that it does not name, so their records must be up to date first.
     pub writes_unnamed_files: bool,
+    /// Every path that `git status` could list, if the call's backup has just found that out.
+    pub possibly_dirty: Option<Vec<RepoPath>>,
 }
 
 #[derive(Debug, Clone)]
@@ -111,6 +113,7 @@ impl Intents {
             git_commands: Vec::new(),
             claims: Claims::default(),
             writes_unnamed_files: false,
+            possibly_dirty: None,
         });
         self.0.last_mut().expect("one was just added")
     }

@@ -185,9 +185,10 @@ impl<'a> Gate<'a> {
                     self.ended_by_next_call(&intent.checkout, call, open)
                 })?;
                 let worker = Worker::from(self.event.subagent.as_deref());
-                shell_intent::check_git_commands(intent, &self.session, &worker)?;
-                lock_files::find_owners(intent, &self.session)?;
                 self.copy_first(intent);
+                shell_intent::check_git_commands(intent, &self.session, &worker)
+                    .inspect_err(|_| copy_first::release(intent))?;
+                lock_files::find_owners(intent, &self.session)?;
                 shell_intent::add_modified_files_in_scope(intent)?;
             }
         }

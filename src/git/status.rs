@@ -75,6 +75,24 @@ impl Checkout {
         Ok(dirty)
     }
 
+    /// Like a scan of everything, for a caller that knows that no path but the `candidates` can be listed.
+    /// With few of them, Git need not look at every file.
+    pub fn scan_among(&self, candidates: &[RepoPath], untracked: Untracked) -> Result<Vec<Dirty>> {
+        if candidates.is_empty() {
+            return Ok(Vec::new());
+        }
+        if candidates.len() > MAX_PATHSPECS || !candidates.iter().all(RepoPath::is_utf8) {
+            return self.scan(self.everything(), untracked);
+        }
+        // The index may spell a name in another case than the file system does.
+        let pattern = |path: &RepoPath| format!(":(top,literal,icase){}", path.as_str());
+        let within = Pathspecs {
+            directory: &self.root,
+            patterns: &Vec::from_iter(candidates.iter().map(pattern)),
+        };
+        self.scan(within, untracked)
+    }
+
     /// The paths that `git status` lists at or below any of `paths`, untracked ones included.
     pub fn dirty_paths_within(&self, paths: &[RepoPath]) -> Result<BTreeSet<RepoPath>> {
         if paths.is_empty() {

@@ -57,6 +57,9 @@ pub struct CheckoutBackup {
     pub files: BTreeMap<RepoPath, FileBackup>,
     /// The index's entries that differ from HEAD.
     pub staged: BTreeMap<RepoPath, Entry>,
+    /// The index differs from HEAD in nothing, not even by a removal or a conflict.
+    #[serde(default)]
+    pub is_index_clean: bool,
     /// The copies of those that the working file does not hold.
     pub staged_only: BTreeMap<RepoPath, Version>,
     /// The folders that did not fit in the limits, each with its number of uncommitted files.
@@ -155,6 +158,18 @@ impl Backup {
     /// The checkout's own files, without those of nested repositories.
     pub fn own(&self) -> Option<&CheckoutBackup> {
         self.checkouts.get(&RepoPath::default())
+    }
+
+    /// Every path of the checkout itself that `git status` could list; `None` if the backup cannot tell.
+    pub fn possibly_dirty(&self) -> Option<Vec<RepoPath>> {
+        let own = self
+            .own()
+            .filter(|own| own.is_index_clean && own.skipped.is_empty())?;
+        let nested = self
+            .checkouts
+            .keys()
+            .filter(|folder| !folder.as_str().is_empty());
+        Some(own.files.keys().chain(nested).cloned().collect())
     }
 
     /// The time by the clock that stamps files, which may lag behind the system's clock.

@@ -16,9 +16,9 @@ use crate::store::{self, Durability, RegisterLock};
 use crate::store::{document, log};
 
 /// A loop over many files holds the lock for about this long at a time.
-const TIME_SLICE: Duration = Duration::from_millis(3);
+const TIME_SLICE: Duration = Duration::from_millis(2);
 /// A loop over fewer files than this never gives the lock up.
-const MIN_FILES_PER_SLICE: usize = 16;
+const MIN_FILES_PER_SLICE: usize = 8;
 /// The kernel wakes those who wait for a lock, but does not keep it free for them.
 const TIME_TO_WAKE: Duration = Duration::from_micros(100);
 

@@ -195,6 +195,27 @@ fn a_growing_log_is_not_copied_by_reads_and_is_committed_whole() {
     assert_eq!(world.status(), "");
 }
 
+/// The guard asks Git only about the files that the backup found, where that leaves nothing out.
+#[test]
+fn a_stash_is_refused_for_every_kind_of_change_since_the_last_backup() {
+    for change in [
+        "echo new > d/a.txt",
+        "chmod +x d/a.txt",
+        "rm -r d",
+        "mv d e",
+        "rm d/a.txt && mkdir d/a.txt && touch d/a.txt/inner",
+        "git rm -q --cached d/a.txt",
+        "echo new > d/a.txt && git add d && echo old > d/a.txt",
+        "git config tama.keepFiles 0 && echo new > d/a.txt",
+    ] {
+        let world = World::with(&[("d/a.txt", "old\n")]);
+        let session = world.session("first");
+        session.sh("git stash").succeeds();
+        world.sh(change).succeeds();
+        session.sh("git stash").is_refused("d/a.txt");
+    }
+}
+
 #[test]
 fn others_edit_while_a_large_file_is_hashed() {
     let world = World::with(&[(".gitattributes", "*.bin filter=slow\n")]);

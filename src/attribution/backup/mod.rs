@@ -113,11 +113,15 @@ fn back_up_checkout(copier: &Copier<'_>, is_still_listed: bool) -> Result<Scanne
     };
     let known_folders = previous.map(|previous| &previous.folders);
     let walked = checkout.walk_changes(since, &[RepoPath::default()], tree, known_folders)?;
-    let staged = match previous {
+    let (staged, is_index_clean) = match previous {
         Some(previous) if (previous.index, previous.tree) == (index, tree) => {
-            previous.staged.clone()
+            (previous.staged.clone(), previous.is_index_clean)
         }
-        _ => staged_entries(checkout, tree)?,
+        _ => {
+            let changes = checkout.staged_results(&checkout.shared_index(), tree)?;
+            let is_clean = changes.is_empty();
+            (entries_of(changes), is_clean)
+        }
     };
 
     let updated = previous.and_then(|previous| {
@@ -157,6 +161,7 @@ fn back_up_checkout(copier: &Copier<'_>, is_still_listed: bool) -> Result<Scanne
         folders: walked.folders,
         staged_only: copier.copy_staged_only(&staged, &files, &skipped)?,
         staged,
+        is_index_clean,
         files,
         skipped,
     };
@@ -199,8 +204,14 @@ fn list_with_git(checkout: &Checkout) -> Result<BTreeSet<RepoPath>> {
 }
 
 pub(super) fn staged_entries(checkout: &Checkout, tree: Oid) -> Result<BTreeMap<RepoPath, Entry>> {
+    Ok(entries_of(
+        checkout.staged_results(&checkout.shared_index(), tree)?,
+    ))
+}
+
+fn entries_of(changes: Vec<Result<Change>>) -> BTreeMap<RepoPath, Entry> {
     let mut staged = BTreeMap::new();
-    for change in checkout.staged_results(&checkout.shared_index(), tree)? {
+    for change in changes {
         if let Ok(Change {
             path,
             after: Some(entry),
@@ -210,7 +221,7 @@ pub(super) fn staged_entries(checkout: &Checkout, tree: Oid) -> Result<BTreeMap<
             staged.insert(path, entry);
         }
     }
-    Ok(staged)
+    staged
 }
 
 /// Brings the journals of the `written` files up to date, so that no earlier change is taken for the

@@ -78,6 +78,7 @@ fn check_command(
         directory: &command.directory,
         earlier: &intent.git_commands,
         claims: &intent.claims,
+        possibly_dirty: intent.possibly_dirty.as_deref(),
         named: match &command.op {
             GitOp::Discard { pathspecs } | GitOp::Clean { pathspecs, .. } => {
                 literal_paths(&intent.checkout, &command.directory, pathspecs)?
@@ -140,6 +141,7 @@ struct Guard<'a> {
     directory: &'a Utf8Path,
     earlier: &'a [GitCommand],
     claims: &'a Claims,
+    possibly_dirty: Option<&'a [RepoPath]>,
     /// The files that the command discards by name. Their unconfirmed changes count as the session's.
     named: Vec<RepoPath>,
 }
@@ -161,6 +163,11 @@ impl Guard<'_> {
         patterns: &[String],
         untracked: Untracked,
     ) -> Result<Vec<Dirty>> {
+        if patterns.is_empty()
+            && let Some(candidates) = self.possibly_dirty
+        {
+            return self.checkout.scan_among(candidates, untracked);
+        }
         let dirty = self.checkout.scan(
             Pathspecs {
                 directory,

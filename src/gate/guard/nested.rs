@@ -20,6 +20,7 @@ impl Guard<'_> {
                 continue;
             }
             let inner = Guard {
+                possibly_dirty: None,
                 checkout: &checkout,
                 directory: &checkout.root,
                 earlier: &[],
