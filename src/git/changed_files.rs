@@ -103,7 +103,7 @@ impl Checkout {
                 let in_tree = in_tree.as_ref().unwrap_or(&folder);
                 found
                     .files
-                    .extend(self.removed_files(tree, in_tree, on_disk)?);
+                    .extend(self.removed_files(tree, in_tree, on_disk, &scan.subfolders)?);
             }
             let subfolders = ignored.filter(&folder, &scan.subfolders, IndexMode::DIR)?;
             Ok(subfolders
@@ -119,12 +119,14 @@ impl Checkout {
         Ok(self.object_at(tree, path)?.is_some())
     }
 
-    /// The files that `tree` has in `folder`, at any depth, below a name that is not `on_disk`.
+    /// The files that `tree` has in `folder`, at any depth, below a name that is not `on_disk`, or that
+    /// has changed between being a file and being one of the `subfolders`.
     fn removed_files(
         &self,
         tree: Oid,
         folder: &RepoPath,
         on_disk: &BTreeSet<OsString>,
+        subfolders: &BTreeSet<OsString>,
     ) -> Result<Vec<RepoPath>> {
         let folder_id = match self.object_at(tree, folder)? {
             Some((mode, id)) if mode.is_tree() => id,
@@ -132,19 +134,22 @@ impl Checkout {
         };
         let mut removed = Vec::new();
         for entry in self.tree_entries(folder_id)? {
-            if on_disk.contains(OsStr::from_bytes(&entry.filename)) {
+            let name = OsStr::from_bytes(&entry.filename);
+            let was_folder = entry.mode.is_tree() || entry.mode.is_commit();
+            if on_disk.contains(name) && subfolders.contains(name) == was_folder {
                 continue;
             }
             let path = folder.join(&RepoPath::from_any_bytes(&entry.filename));
             if entry.mode.is_tree() {
-                removed.extend(self.removed_files(tree, &path, &BTreeSet::new())?);
+                let nothing = BTreeSet::new();
+                removed.extend(self.removed_files(tree, &path, &nothing, &nothing)?);
             } else {
                 removed.push(path);
             }
         }
         // The disk may only spell a name differently.
         if self.name_rules()?.is_some() {
-            removed.retain(|path| self.stamp(path).is_none());
+            removed.retain(|path| self.stamp(path).is_none() || self.file(path).is_dir());
         }
         // Files outside a sparse checkout are missing too, and only Git knows which those are.
         if !removed.is_empty() && self.config_bool("core.sparseCheckout")? == Some(true) {

@@ -203,6 +203,7 @@ fn a_stash_is_refused_for_every_kind_of_change_since_the_last_backup() {
         "chmod +x d/a.txt",
         "rm -r d",
         "mv d e",
+        "rm -r d && touch d",
         "rm d/a.txt && mkdir d/a.txt && touch d/a.txt/inner",
         "git rm -q --cached d/a.txt",
         "echo new > d/a.txt && git add d && echo old > d/a.txt",
