@@ -28,6 +28,7 @@ mod subagents;
 mod terminal;
 mod together;
 mod tools;
+mod zsh;
 
 use crate::support::World;
 
