@@ -133,11 +133,14 @@ impl<'a> CommandContext<'a> {
         }
         let mut meanings = Vec::new();
         for file in &files {
-            match self.checkout.relative_path_as_typed(file) {
-                // After `git mv README.md readme.md` on a Mac, the old name still has its own record.
-                Some(typed) if FileRecord::exists(&self.checkout, &typed) => meanings.push(typed),
-                _ => meanings.extend(self.checkout.relative_path(file)?),
-            }
+            let Some(name) = self.checkout.relative_path(file)? else {
+                continue;
+            };
+            // After `git mv README.md readme.md` on a Mac, the old name still has its own record.
+            let as_typed = RepoPath::new(typed);
+            let is_old_name = self.checkout.is_same_name(&as_typed, &name)?
+                && FileRecord::exists(&self.checkout, &as_typed);
+            meanings.push(if is_old_name { as_typed } else { name });
         }
         Ok(meanings)
     }

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use super::observe::{Writer, observe, observe_with};
 use crate::error::{Absent, Error, Result};
-use crate::git::{Checkout, resolve_folders};
+use crate::git::{Checkout, is_behind_symlink};
 use crate::lines::FileContent;
 use crate::model::{Author, Mode, RepoPath};
 use crate::state::history;
@@ -85,7 +85,7 @@ fn can_have_journal(checkout: &Checkout, path: &RepoPath) -> Result<bool> {
 fn save_without_journal(state: &mut Transaction<'_>, path: &RepoPath) -> Result<Option<String>> {
     let checkout = state.checkout();
     let file = checkout.file(path);
-    if resolve_folders(&file)? != file {
+    if is_behind_symlink(&file) {
         return Err(cannot_be_saved(path));
     }
     let Some(working) = checkout.working_file_of_any_name(path, None, None)? else {
@@ -183,8 +183,7 @@ pub fn require_replaceable(state: &mut Overlay<'_>, path: &RepoPath) -> Result<O
         // Either Git has the file, or there is none. An ignored file or a folder would be lost.
         None => observation.working.is_some() || state.checkout().stamp(path).is_none(),
     };
-    let is_behind_symlink = resolve_folders(&file)? != file;
-    if !is_saved || is_behind_symlink {
+    if !is_saved || is_behind_symlink(&file) {
         return Err(cannot_be_saved(path));
     }
     Ok(sha256)

@@ -49,7 +49,7 @@ pub use names::{NameRules, is_same_file};
 pub use rebase::{Conflict, Rebase};
 pub use replay::MergedTree;
 pub use status::{Dirty, DirtyState, Pathspecs, Untracked};
-pub use symlinks::{resolve_folders, resolve_links};
+pub use symlinks::{is_behind_symlink, resolve_folders, resolve_links};
 pub use system_config::never_ask_for_system_config;
 pub use tree_files::{TreeFiles, normalize_in_tree};
 pub use working_file::{IN_MEMORY_LIMIT, PathAttributes, WorkingFile};

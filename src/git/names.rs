@@ -190,10 +190,18 @@ impl Checkout {
         Ok(is_other.then(|| found.swap_remove(0)))
     }
 
+    /// Whether the two paths are spellings of one name.
+    pub fn is_same_name(&self, one: &RepoPath, other: &RepoPath) -> Result<bool> {
+        let is_same = |rules: NameRules| rules.key(one.as_str()) == rules.key(other.as_str());
+        Ok(one == other || self.name_rules()?.is_some_and(is_same))
+    }
+
     /// Whether `folder` is the checkout's root, in any spelling.
     pub fn is_root(&self, folder: &Utf8Path) -> bool {
         let key = |path: &Utf8Path| NameRules::CASELESS.key(path.as_str());
-        folder == self.root || (key(folder) == key(&self.root) && is_same_file(folder, &self.root))
+        // A Mac also has each home folder under `/System/Volumes/Data`, with no symlink between the two.
+        let may_be_root = || IS_MACOS || key(folder) == key(&self.root);
+        folder == self.root || (may_be_root() && is_same_file(folder, &self.root))
     }
 
     /// `path` with each part that exists spelled as the disk lists it.

@@ -62,7 +62,25 @@ impl Checkout {
 
     /// Runs `git status`.
     pub fn scan(&self, within: Pathspecs<'_>, untracked: Untracked) -> Result<Vec<Dirty>> {
+        let patterns = &self.with_spellings_on_disk(within.patterns)?;
+        let within = Pathspecs { patterns, ..within };
         self.with_gits_names(parse_status(&status_command(within, untracked).bytes()?)?)
+    }
+
+    /// Git matches untracked files by the disk's spelling, so a [`RepoPath::pathspec`] needs that one too.
+    fn with_spellings_on_disk(&self, patterns: &[String]) -> Result<Vec<String>> {
+        let mut all = patterns.to_vec();
+        if let Some(rules) = self.name_rules()? {
+            for pattern in patterns {
+                if let Some(path) = pattern.strip_prefix(&RepoPath::default().pathspec()) {
+                    all.push(
+                        self.spelling_on_disk(rules, &RepoPath::new(path))?
+                            .pathspec(),
+                    );
+                }
+            }
+        }
+        Ok(all)
     }
 
     /// `git status` spells an untracked file's folders as the disk does, and `git add` as the index does.

@@ -1,5 +1,7 @@
 //! Resolves symlinks in paths that may not exist yet.
 
+use std::path::Path;
+
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
 use crate::env::utf8;
@@ -66,4 +68,10 @@ pub fn resolve_folders(path: &Utf8Path) -> Result<Utf8PathBuf> {
         (Some(folder), Some(name)) => Ok(resolve_links(folder)?.join(name)),
         _ => resolve_links(path),
     }
+}
+
+/// Whether a folder above the absolute `path` is a symlink. Comparing with the resolved path would not
+/// do: on macOS, resolving also corrects the case.
+pub fn is_behind_symlink(path: impl AsRef<Path>) -> bool {
+    path.as_ref().ancestors().skip(1).any(Path::is_symlink)
 }

@@ -177,6 +177,7 @@ caseless_tests! {
         second.write("Readme.md", "mine\n").is_refused("README.md is leased");
         for command in [
             "sed -i s/two/TWO/ readme.md",
+            "sed -i '' s/two/TWO/ readme.md",
             "echo more >> ReadMe.MD",
             "cd SRC && rm main.txt",
             "rm -r SRC",
@@ -220,9 +221,12 @@ caseless_tests! {
         session.edit("readme.md", "one", "ONE").succeeds();
         session.write("SRC/n.txt", "n\n").succeeds();
         session.sh("./tidy").succeeds();
+        session.sh("mkdir ../more && touch ../more/m.txt && cp -R ../more src/more").succeeds();
+        session.edit("src/Main.txt", "main", "MAIN").succeeds();
+        session.sh("tama discard src/Main.txt").succeeds();
         world.sh("tama status").says("src/n.txt").omits("SRC").omits("readme");
         session.sh("tama commit -m Edit").succeeds();
-        has_committed(world, "README.md src/Main.txt src/n.txt tidy");
+        has_committed(world, "README.md src/Main.txt src/more/m.txt src/n.txt tidy");
     }
 
     fn unicode_forms_are_one_name(world) {

@@ -16,7 +16,7 @@ use rustix::io::Errno;
 
 use crate::error::{Absent, Context, Result};
 use crate::git::ctime_walk::{self, FolderScan, FolderToScan};
-use crate::git::{Checkout, is_same_file};
+use crate::git::{Checkout, is_behind_symlink, is_same_file};
 use crate::model::{Entry, Mode, Oid, RepoPath};
 
 /// Paths are relative to the root of the tree.
@@ -201,8 +201,7 @@ pub fn is_real_folder(path: &Path) -> bool {
 /// Whether no folder above `path` is a symlink. A command may have replaced a folder with one, and
 /// nothing may be changed through it.
 pub fn has_real_parent(path: &Path) -> bool {
-    path.parent()
-        .is_some_and(|parent| parent.canonicalize().is_ok_and(|real| real == parent))
+    path.parent().is_some_and(Path::is_dir) && !is_behind_symlink(path)
 }
 
 /// Removes a file, a symlink or a whole folder, if there is one.

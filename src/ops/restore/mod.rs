@@ -182,13 +182,11 @@ fn restore_lost_edits(
     let state = context.begin()?;
     let mut paths = state.paths_of(session)?;
     // Both names of a rename that changed only case come back together.
-    let rules = context.checkout.name_rules()?;
-    let is_named = |path: &RepoPath| {
-        within.iter().any(|named| {
-            rules.is_some_and(|rules| rules.key(named.as_str()) == rules.key(path.as_str()))
-        })
-    };
-    paths.retain(|path| path.is_meant_by(within) || is_named(path));
+    let is_spelling_of =
+        |path: &RepoPath, named| context.checkout.is_same_name(path, named).unwrap_or(false);
+    paths.retain(|path| {
+        path.is_meant_by(within) || within.iter().any(|named| is_spelling_of(path, named))
+    });
     let mut state = commit::identify_formatter_steps(context, state, &paths)?;
     let mut plans = Vec::new();
     for path in paths {

@@ -34,7 +34,7 @@ fn edits_are_leased_and_committed(name: &'static str) {
         .sh("sed -i s/one/two/ src/**/*.txt")
         .is_refused("src/deep/c.txt is leased");
     let edit = if is_zsh {
-        "print two >! a.txt; for f in src/*.txt(.N); do mv $f ${f:r}.md; done"
+        "print two >! a.txt; for f in src/*.txt; do mv $f ${f:r}.md; done"
     } else {
         "echo two >| a.txt; mv src/b.txt src/b.md"
     };
@@ -43,7 +43,7 @@ fn edits_are_leased_and_committed(name: &'static str) {
 
     agent
         .sh("git commit -am Everything")
-        .is_refused("commit-review: BLOCKED");
+        .is_refused("src/deep/c.txt");
     agent.sh("tama commit -m Mine").succeeds();
     assert_eq!(world.last_commit(), ["a.txt", "src/b.md", "src/b.txt"]);
 }
