@@ -49,6 +49,15 @@ pub fn findings(
         if !admitted {
             let problem = why_refused(state, session, &change.path, &mut findings.unowned)?;
             findings.lines.push(format!("{}: {problem}", change.path));
+        } else if change.after.is_some()
+            && exemptions.merged_tree.is_none()
+            && let Some(problem) = half_of_rename(state, &change.path, |old| {
+                changes
+                    .iter()
+                    .any(|change| change.path == *old && change.after.is_none())
+            })?
+        {
+            findings.lines.push(format!("{}: {problem}", change.path));
         } else if let Some(share) = share
             && let Some(problem) = outside_share(state, share, change, exemptions)?
         {
@@ -61,6 +70,23 @@ pub fn findings(
         }
     }
     Ok(findings)
+}
+
+/// Where case is ignored, a commit that adds a renamed file's new name must also remove the old one.
+pub fn half_of_rename(
+    state: &Overlay<'_>,
+    added: &RepoPath,
+    is_removed: impl Fn(&RepoPath) -> bool,
+) -> Result<Option<String>> {
+    if let Some(old) = state
+        .checkout()
+        .other_spelling_in(state.head()?.tree, added)?
+        && state.head_entry(&old)?.is_some()
+        && !is_removed(&old)
+    {
+        return Ok(Some(commit_review::half_of_rename(&old)));
+    }
+    Ok(None)
 }
 
 pub fn is_admitted(

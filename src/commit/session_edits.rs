@@ -109,7 +109,7 @@ impl SessionEdits {
                 edited.push(path);
             }
         }
-        edits.require_one_name_per_file(state.checkout())?;
+        edits.require_one_name_per_file(state)?;
         for named in within {
             if !named.as_str().is_empty() && !edited.iter().any(|path| path.is_within(named)) {
                 if edits
@@ -127,16 +127,13 @@ impl SessionEdits {
         Ok(edits)
     }
 
-    /// Where case is ignored, a commit with only the new name of a renamed file would hold it twice.
-    fn require_one_name_per_file(&mut self, checkout: &Checkout) -> Result<()> {
+    fn require_one_name_per_file(&mut self, state: &Overlay<'_>) -> Result<()> {
+        let is_removed = |old: &RepoPath| self.files.contains(&(old.clone(), FileContent::Removed));
         for (path, content) in &self.files {
             if *content != FileContent::Removed
-                && let Some(old) = checkout.other_spelling_in(self.head.tree, path)?
-                && checkout.entry(self.head.tree, &old)?.is_some()
-                && !self.files.contains(&(old.clone(), FileContent::Removed))
+                && let Some(problem) = findings::half_of_rename(state, path, is_removed)?
             {
-                self.problems
-                    .push(commit_review::half_of_rename(&old, path));
+                self.problems.push(format!("{path}: {problem}"));
             }
         }
         Ok(())

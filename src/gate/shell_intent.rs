@@ -346,6 +346,10 @@ fn add_unstash_evidence(intent: &mut Intent, session: &SessionId, stash: &str) -
             .lost_by(session)
             .is_some_and(|lost| lost.journal.last() == stashed);
         if was_written || is_missed {
+            // Where case is ignored, Git stashes a renamed file under its old name too, not as removed.
+            if let Some(old) = checkout.other_spelling_in(state.head()?.tree, &path)? {
+                intent.evidence.add(old, WriteEvidence::DirectWrite);
+            }
             intent.evidence.add(path, WriteEvidence::DirectWrite);
         }
     }

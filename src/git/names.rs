@@ -72,11 +72,14 @@ impl NameRules {
 /// Names or paths, by their [`NameRules::key`].
 type Spellings<T> = HashMap<String, Vec<T>>;
 
+/// The names in one folder on disk.
+type Listing = Rc<Spellings<String>>;
+
 /// What has been read to find names. All but the trees is checked against a stamp before each use.
 #[derive(Debug, Clone, Default)]
 pub(super) struct NameCache {
     rules: OnceCell<Option<NameRules>>,
-    folders: RefCell<HashMap<Utf8PathBuf, (FileStamp, Rc<Spellings<String>>)>>,
+    folders: RefCell<HashMap<Utf8PathBuf, (FileStamp, Listing)>>,
     trees: RefCell<HashMap<Oid, Rc<Spellings<TreeName>>>>,
     tracked: RefCell<Option<Rc<Tracked>>>,
 }
@@ -153,16 +156,21 @@ impl Checkout {
         })
     }
 
-    /// Whether `path` only reaches a file that has another name. Two names that Git tracks side by
+    /// Whether `path` only reaches a file that has another name. Two names that HEAD has side by
     /// side, as it may after a commit made on Linux, both count as names.
     pub fn is_other_spelling(&self, path: &RepoPath) -> Result<bool> {
         let Some(rules) = self.rules_for(path)? else {
             return Ok(false);
         };
-        if self.name_of(path)? == *path {
+        let name = self.name_of(path)?;
+        if name == *path {
             return Ok(false);
         }
-        Ok(!self.tree_has(self.tracked()?.head, path)? || !self.index_has(rules, path)?)
+        let head = self.tracked()?.head;
+        let are_side_by_side = self.tree_has(head, path)?
+            && self.tree_has(head, &name)?
+            && self.index_has(rules, path)?;
+        Ok(!are_side_by_side)
     }
 
     /// The status of what is on disk under the name `path`. A symlink is not followed.
@@ -223,7 +231,7 @@ impl Checkout {
     }
 
     /// The names in `folder`. There are none if it is no folder, or may not be read.
-    fn listing(&self, rules: NameRules, folder: &Utf8Path) -> io::Result<Rc<Spellings<String>>> {
+    fn listing(&self, rules: NameRules, folder: &Utf8Path) -> io::Result<Listing> {
         let Some(stamp) = store::stamp(folder) else {
             return Ok(Rc::default());
         };

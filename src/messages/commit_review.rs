@@ -159,9 +159,9 @@ pub fn separated_file_does_not_parse(path: &RepoPath) -> String {
     )
 }
 
-pub fn half_of_rename(old: &RepoPath, new: &RepoPath) -> String {
+pub fn half_of_rename(old: &RepoPath) -> String {
     format!(
-        "{new}: the commit would hold one file twice, since the removal of {old} is not this session's. See whose it is with: tama status"
+        "the commit would hold one file twice, since it leaves out the removal of {old}. See whose that is with: tama status"
     )
 }
 

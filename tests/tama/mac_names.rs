@@ -148,6 +148,29 @@ caseless_tests! {
         assert_eq!(world.committed("Src/lib.txt"), "LIB\n");
     }
 
+    fn a_rename_does_not_take_the_operators_changes(world) {
+        world.write("README.md", "one\ntwo\nthree\nthe operator's\n");
+        world.write("src/draft.txt", "the operator's\n");
+        let session = world.session("first");
+        session.sh("git mv README.md readme.md").succeeds().omits("tama restore");
+        session.sh("mv src x && mv x Src").succeeds().omits("tama restore");
+        session.sh("tama commit -m Folder Src").succeeds();
+        assert_eq!(world.git("ls-tree --name-only HEAD:Src"), "Main.txt\nlib.txt\n");
+        session.sh("tama commit -m File").is_refused("README.md");
+        assert_eq!(world.committed("README.md"), "one\ntwo\nthree\n");
+    }
+
+    fn a_stashed_rename_comes_back_as_the_sessions(world) {
+        let session = rename_and_edit(world);
+        session.sh("git stash").succeeds();
+        session.sh("git stash pop").succeeds();
+        // A pop stages the new name, and not the removal of the old one.
+        let refusal = session.sh("git commit -m Rename");
+        session.sh(&refusal.is_refused("one file twice").offered("tama commit")).succeeds();
+        has_committed(world, FILE_RENAMED);
+        assert_eq!(world.committed("readme.md"), "ONE\ntwo\nthree\n");
+    }
+
     fn either_name_of_a_rename_commits_all_of_it(world) {
         let session = rename_and_edit(world);
         session.sh("tama commit -m Lower readme.md").succeeds();
