@@ -19,6 +19,7 @@ mod identity;
 mod incidents;
 mod lives;
 mod mcp;
+mod project_day;
 mod pull_requests;
 mod refused_calls;
 mod registration;
