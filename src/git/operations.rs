@@ -76,6 +76,12 @@ impl Checkout {
         };
         let mut paths = self.paths_changed_by(&incoming)?;
         // A file that our side renamed conflicts under a name that the incoming side never had.
+        paths.extend(self.conflicted_paths()?);
+        Ok(paths)
+    }
+
+    pub fn conflicted_paths(&self) -> Result<BTreeSet<RepoPath>> {
+        let mut paths = BTreeSet::new();
         let unmerged = self.git(["ls-files", "-z", "--unmerged"]).text_if_found()?;
         for record in unmerged.unwrap_or_default().split('\0') {
             if let Some((_, path)) = record.split_once('\t') {

@@ -19,7 +19,7 @@ use crate::error::{Error, Result};
 use crate::git::{Checkout, Conflict, Rebase};
 use crate::messages::branch::short_ref;
 use crate::messages::sync as messages;
-use crate::model::{Notice, Oid, RepoPath};
+use crate::model::{Change, Notice, Oid, RepoPath};
 use crate::state::{Activity, reviews};
 use crate::text::{printable, shell_word};
 
@@ -278,10 +278,9 @@ impl Pull<'_> {
         let tree = checkout.tree_of(Some(self.head))?;
         let staged = move_checkout::staged_entries(checkout, tree)?;
         let incoming = checkout.changes(tree, merged_tree)?;
-        let mut paths = move_checkout::dirty_paths(checkout)?;
-        paths.retain(|path| {
-            staged.contains_key(path) || incoming.iter().any(|change| change.path == *path)
-        });
+        move_checkout::require_no_conflicts(checkout)?;
+        let mut paths = checkout.dirty_paths_within(&Change::paths(&incoming))?;
+        paths.extend(staged.into_keys());
         Ok(paths.into_iter().collect())
     }
 }

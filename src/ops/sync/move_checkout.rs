@@ -6,7 +6,7 @@
 //! HEAD moves last. If tama is killed before that, the incoming lines are in the files as unowned
 //! changes, and the next attempt finds them already merged.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 
@@ -14,7 +14,7 @@ use crate::attribution;
 use crate::commit::in_progress;
 use crate::context::CommandContext;
 use crate::error::{Error, Result};
-use crate::git::{Checkout, DirtyState, IN_MEMORY_LIMIT, Untracked, WorkingFile};
+use crate::git::{Checkout, IN_MEMORY_LIMIT, Untracked, WorkingFile};
 use crate::leases;
 use crate::lines::{self, FileContent, LineHistory, Separation};
 use crate::messages::sync as messages;
@@ -108,8 +108,9 @@ impl<'a> CheckoutMove<'a> {
 
     fn write_files(&self, changes: &[Change]) -> Result<(Transaction<'a>, Vec<MergedFile>)> {
         let checkout = &self.context.checkout;
+        require_no_conflicts(checkout)?;
         let mut state = self.lock_between_writes(changes)?;
-        let dirty = dirty_paths(checkout)?;
+        let dirty = checkout.dirty_paths_within(&Change::paths(changes))?;
         let staged = staged_entries(checkout, self.tree(self.from)?)?;
         let mut merged = Vec::new();
         let mut blocked = Vec::new();
@@ -302,18 +303,13 @@ fn add_incoming_step(journal: &mut Journal, merged: Option<Version>, head: Optio
     journal.seen = None;
 }
 
-pub fn dirty_paths(checkout: &Checkout) -> Result<BTreeSet<RepoPath>> {
-    let mut paths = BTreeSet::new();
-    for dirty in checkout.scan(checkout.everything(), Untracked::All)? {
-        if dirty.state == DirtyState::Conflicted {
-            return Err(Error::refused(format!(
-                "nothing was changed: {} has an unresolved conflict",
-                dirty.path
-            )));
-        }
-        paths.insert(dirty.path);
+pub fn require_no_conflicts(checkout: &Checkout) -> Result<()> {
+    match checkout.conflicted_paths()?.first() {
+        Some(path) => Err(Error::refused(format!(
+            "nothing was changed: {path} has an unresolved conflict"
+        ))),
+        None => Ok(()),
     }
-    Ok(paths)
 }
 
 /// What the shared index holds where it differs from `tree`.
