@@ -21,7 +21,7 @@ use crate::error::Result;
 use crate::git::Checkout;
 use crate::model::{FileStamp, OpenCall, RepoPath, ReturnedEdit, SessionId};
 use crate::process::PidVisibility;
-use crate::state::{Activity, Session, Snapshot, Transaction};
+use crate::state::{Activity, Overlay, Session, Snapshot};
 use crate::store;
 
 /// A transcript may never get a call's result. Its hooks are then taken to end this soon after it.
@@ -85,42 +85,48 @@ fn hooks_ended_at(
     }
 }
 
-/// Records what the hooks of the edits that `is_over` wrote, and forgets those edits. `just_ended` is
-/// the key of a call whose hooks are known to have run until now.
-pub fn close_returned_edits(
-    checkout: &Checkout,
-    is_over: impl Fn(&OpenCall) -> bool,
-    just_ended: Option<&str>,
-) -> Result<()> {
-    let is_closed =
-        |call: &OpenCall| is_over(call) || !PidVisibility::Host.may_be_running(call.host);
-    let mut edits = Activity::read(checkout)?.returned_edits;
-    edits.retain(|edit| is_closed(&edit.call));
-    if edits.is_empty() {
-        return Ok(());
+/// Returned edits whose hooks have finished.
+pub struct ReturnedEdits(Vec<ReturnedEdit>);
+
+impl ReturnedEdits {
+    /// Those that `is_over`, and those of agents that have exited. This may wait, and so takes no lock.
+    pub fn find(checkout: &Checkout, is_over: impl Fn(&OpenCall) -> bool) -> Result<Self> {
+        let mut edits = Activity::read(checkout)?.returned_edits;
+        edits.retain(|edit| {
+            is_over(&edit.call) || !PidVisibility::Host.may_be_running(edit.call.host)
+        });
+        for edit in &edits {
+            wait_for_result(checkout, edit)?;
+        }
+        Ok(Self(edits))
     }
-    for edit in &edits {
-        wait_for_result(checkout, edit)?;
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
-    let mut state = Transaction::begin(checkout, PidVisibility::Host)?;
-    for edit in &edits {
-        let writer = if just_ended == Some(&edit.call.key) {
-            Writer::EndingCall(&edit.call)
-        } else {
-            Writer::Unknown
-        };
-        for path in edit.call.evidence.direct_writes() {
-            if state
-                .session(&edit.call.session)?
-                .has_modified(checkout, path)?
-            {
-                make_way(&mut state, path)?;
-                observe_with(&mut state, path, writer)?;
+
+    /// Records what their hooks wrote, and forgets them. `just_ended` is the key of a call whose hooks
+    /// are known to have run until now.
+    pub fn close(self, state: &mut Overlay<'_>, just_ended: Option<&str>) -> Result<()> {
+        for edit in &self.0 {
+            let writer = if just_ended == Some(&edit.call.key) {
+                Writer::EndingCall(&edit.call)
+            } else {
+                Writer::Unknown
+            };
+            for path in edit.call.evidence.direct_writes() {
+                if state
+                    .session(&edit.call.session)?
+                    .has_modified(state.checkout(), path)?
+                {
+                    make_way(state, path)?;
+                    observe_with(state, path, writer)?;
+                }
             }
         }
+        state.remove_returned_edits(|edit| self.0.contains(edit));
+        Ok(())
     }
-    state.remove_returned_edits(|edit| edits.contains(edit));
-    state.save()
 }
 
 /// If a file has changed since `edit` returned, waits for the transcript now, and not under the lock.

@@ -28,7 +28,7 @@ pub mod unconfirmed;
 mod unreviewed;
 mod write;
 
-pub use after_edit_hooks::close_returned_edits;
+pub use after_edit_hooks::ReturnedEdits;
 pub use aftermath::{drop_returned, drop_returned_files};
 pub use backup::{NewBackup, take_backup};
 pub use calls::{CallDisposition, CallUpdates, finish_calls, finish_calls_with_output};

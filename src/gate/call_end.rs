@@ -2,10 +2,12 @@
 
 use super::Gate;
 use crate::agents::event::{Call, CallOutcome, Ending, EventKind};
-use crate::attribution::{self, CallDisposition};
+use crate::attribution::{self, CallDisposition, ReturnedEdits};
 use crate::error::Result;
 use crate::git::Checkout;
 use crate::model::{CallPhase, OpenCall, ShellEffect};
+use crate::process::PidVisibility;
+use crate::state::Transaction;
 
 impl Gate<'_> {
     pub(super) fn finish_calls(
@@ -25,17 +27,18 @@ impl Gate<'_> {
             _ => None,
         };
         for checkout in &self.checkouts {
-            attribution::close_returned_edits(
-                checkout,
-                |call| self.has_same_sender(call),
-                just_ended,
-            )?;
+            let returned = ReturnedEdits::find(checkout, |call| self.has_same_sender(call))?;
+            if !returned.is_empty() {
+                let mut state = Transaction::begin(checkout, PidVisibility::Host)?;
+                returned.close(&mut state, just_ended)?;
+                state.save()?;
+            }
         }
         Ok(())
     }
 
     /// Whether `call` came from the same agent or sub-agent as this event.
-    fn has_same_sender(&self, call: &OpenCall) -> bool {
+    pub(super) fn has_same_sender(&self, call: &OpenCall) -> bool {
         call.session == self.session
             && call.subagent == self.event.subagent
             && call.host == self.host

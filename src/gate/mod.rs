@@ -164,7 +164,10 @@ impl<'a> Gate<'a> {
     }
 
     fn before_write(&mut self, call: &Call) -> Result<()> {
-        self.close_returned_edits()?;
+        // An edit does this in `pre_write`, under the lock that it takes anyway.
+        if !matches!(call.work, Ok(Work::Edits(_))) {
+            self.close_returned_edits()?;
+        }
         let mut intents = match call.work.clone()? {
             Work::Reads => Vec::new(),
             Work::Edits(files) => Intents::of_edits(&files)?.into_vec(),

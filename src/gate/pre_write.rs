@@ -10,7 +10,7 @@ use super::unformatted::warn_of_unformatted;
 use super::{Gate, case_renames, subagent_files};
 use crate::agents::event::Call;
 use crate::agents::transcript;
-use crate::attribution::{self, CallUpdates, Observation};
+use crate::attribution::{self, CallUpdates, Observation, ReturnedEdits};
 use crate::commit::in_progress;
 use crate::error::Result;
 use crate::leases;
@@ -45,7 +45,9 @@ impl Gate<'_> {
             let ended = CallUpdates::find(checkout, PidVisibility::Host, |open| {
                 self.ended_by_next_call(checkout, call, open)
             })?;
+            let returned = ReturnedEdits::find(checkout, |edit| self.has_same_sender(edit))?;
             let mut state = ended.begin(checkout, PidVisibility::Host)?;
+            returned.close(&mut state, None)?;
             case_renames::find_renamed_targets(&mut state, intent)?;
             attribution::observe_modified(&mut state, &self.session, &unnamed)?;
             let targets = observe_named_files(&mut state, intent)?;
@@ -246,8 +248,9 @@ impl Gate<'_> {
         call: Option<String>,
     ) -> Result<()> {
         if let Some(lease) = state.stored_lease(path)?.cloned() {
-            // Another session's lease is one that the call claims before it writes.
-            if lease.session == self.session {
+            // Another session's lease is one that the call claims before it writes. And once the holder's
+            // edits have been seen, no rule needs its call, so the register is not rewritten for each.
+            if lease.session == self.session && !lease.written {
                 state.set_lease(path, Some(Lease { call, ..lease }))?;
             }
         } else if before.matches_head() {

@@ -1,6 +1,7 @@
 //! Commits, trees and blobs, read in process.
 
 use std::collections::BTreeMap;
+use std::fs;
 
 use gix::objs::tree::{Entry as TreeEntry, EntryKind};
 use jiff::Timestamp;
@@ -20,11 +21,22 @@ impl Checkout {
         if self.has_reftable() {
             return self.resolve("HEAD");
         }
+        if let Some(commit) = self.loose_branch_tip() {
+            return Ok(Some(commit));
+        }
         let head = self
             .repository()?
             .head()
             .cannot("read HEAD in", &self.git_dir)?;
         Ok(head.id().map(|id| Oid(id.detach())))
+    }
+
+    /// HEAD in the usual case, a branch with a file of its own, read without opening the repository.
+    fn loose_branch_tip(&self) -> Option<Oid> {
+        let head = fs::read_to_string(self.git_dir.join("HEAD")).ok()?;
+        let branch = head.trim_end().strip_prefix("ref: refs/heads/")?;
+        let tip = fs::read_to_string(self.common_dir.join("refs/heads").join(branch)).ok()?;
+        tip.trim_end().parse().ok()
     }
 
     /// The full name of the branch that is checked out; `None` when HEAD is detached.
@@ -164,7 +176,15 @@ impl Checkout {
 
     /// The id of a blob with these `bytes`. Nothing is written.
     pub fn hash_blob(&self, bytes: &[u8]) -> Result<Oid> {
-        let hash = self.repository()?.object_hash();
+        self.hash_blob_like(bytes, None)
+    }
+
+    /// Like [`Self::hash_blob`]. Any `other` id tells the hash function, without opening the repository.
+    pub(super) fn hash_blob_like(&self, bytes: &[u8], other: Option<Oid>) -> Result<Oid> {
+        let hash = match other {
+            Some(other) => other.0.kind(),
+            None => self.repository()?.object_hash(),
+        };
         gix::objs::compute_hash(hash, gix::objs::Kind::Blob, bytes)
             .map(Oid)
             .cannot("hash", "a file")

@@ -123,7 +123,7 @@ impl Checkout {
         }
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).cannot("read", path)?;
-        let mut blob = self.hash_blob(&bytes)?;
+        let mut blob = self.hash_blob_like(&bytes, head.map(|head| head.blob))?;
         // Filters cost more than hashing, so skip them if the raw bytes are already a known blob.
         let known_blobs = [head, likely].map(|entry| entry.map(|entry| entry.blob));
         if !known_blobs.contains(&Some(blob)) {
@@ -151,10 +151,11 @@ impl Checkout {
     }
 
     fn mode_of(&self, metadata: &Metadata, head: Option<Entry>) -> Result<Mode> {
-        let executable = match self.config_bool("core.fileMode")? {
-            Some(false) => head.is_some_and(|head| head.mode == Mode::Executable),
-            _ => metadata.mode() & 0o100 != 0,
-        };
+        let in_head = head.is_some_and(|head| head.mode == Mode::Executable);
+        let mut executable = metadata.mode() & 0o100 != 0;
+        if executable != in_head && self.config_bool("core.fileMode")? == Some(false) {
+            executable = in_head;
+        }
         Ok(if executable {
             Mode::Executable
         } else {

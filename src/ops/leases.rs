@@ -20,8 +20,19 @@ pub struct LeaseListing {
 pub fn run(env: &Env, repository: Option<&Utf8Path>) -> Result<LeaseListing> {
     let context = CommandContext::for_report(env, repository)?;
     let mut state = context.preview()?;
+    let mut leases = leases::live_leases(&mut state)?;
+    // The register names only the call that took a lease.
+    for call in state.calls() {
+        for path in call.evidence.direct_writes() {
+            if let Some(lease) = leases.get_mut(path)
+                && lease.session == call.session
+            {
+                lease.call.clone_from(&call.id);
+            }
+        }
+    }
     Ok(LeaseListing {
-        leases: leases::live_leases(&mut state)?,
+        leases,
         handovers: state.handovers()?,
     })
 }

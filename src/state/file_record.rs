@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::git::Checkout;
-use crate::model::{Entry, Journal, RepoPath, SessionId, Unconfirmed, Version, WorktreeId};
+use crate::model::{Entry, Journal, Oid, RepoPath, SessionId, Unconfirmed, Version, WorktreeId};
 use crate::store;
 use crate::store::document;
 
@@ -27,6 +27,10 @@ pub struct FileRecord {
     pub unconfirmed: Vec<Unconfirmed>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cut: Option<Cut>,
+    /// HEAD at the file's last change, and what that commit holds here. While HEAD stays there, the hook
+    /// before the next edit need not open the repository.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_head: Option<(Oid, Option<Entry>)>,
 }
 
 /// Unowned lines that a session removed by undoing the edits that made them, and may yet paste.
@@ -74,6 +78,7 @@ impl FileRecord {
             index_only: None,
             unconfirmed: Vec::new(),
             cut: None,
+            last_head: None,
         }))
     }
 

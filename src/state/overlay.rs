@@ -125,7 +125,7 @@ impl<'a> Overlay<'a> {
 
     /// Reads HEAD again when it is next needed, for a caller that has moved it.
     pub fn forget_head(&mut self) {
-        self.snapshot.head.take();
+        self.snapshot.read_head_again();
     }
 
     pub fn has_changes(&self) -> bool {

@@ -21,7 +21,8 @@ use crate::store::document;
 pub struct Snapshot<'a> {
     checkout: &'a Checkout,
     visibility: PidVisibility,
-    pub(super) head: OnceCell<Head>,
+    head_commit: OnceCell<Option<Oid>>,
+    head_tree: OnceCell<Oid>,
     register_stamp: Option<FileStamp>,
     pub(super) register: LeaseRegister,
     pub(super) activity: Activity,
@@ -43,7 +44,8 @@ impl<'a> Snapshot<'a> {
         Ok(Self {
             checkout,
             visibility,
-            head: OnceCell::new(),
+            head_commit: OnceCell::new(),
+            head_tree: OnceCell::new(),
             activity: Activity::read(checkout)?,
             register_stamp: store::stamp(&LeaseRegister::path(checkout)),
             register: LeaseRegister::read(checkout)?,
@@ -67,13 +69,28 @@ impl<'a> Snapshot<'a> {
         Ok(store::stamp(&LeaseRegister::path(self.checkout)) != self.register_stamp)
     }
 
-    pub fn head(&self) -> Result<Head> {
-        if let Some(head) = self.head.get() {
-            return Ok(*head);
+    /// `None` on an unborn branch.
+    pub fn head_commit(&self) -> Result<Option<Oid>> {
+        if let Some(commit) = self.head_commit.get() {
+            return Ok(*commit);
         }
         let commit = self.checkout.head()?;
-        let tree = self.checkout.tree_of(commit)?;
-        Ok(*self.head.get_or_init(|| Head { commit, tree }))
+        Ok(*self.head_commit.get_or_init(|| commit))
+    }
+
+    pub fn head(&self) -> Result<Head> {
+        let commit = self.head_commit()?;
+        let tree = match self.head_tree.get() {
+            Some(tree) => *tree,
+            None => self.checkout.tree_of(commit)?,
+        };
+        self.head_tree.get_or_init(|| tree);
+        Ok(Head { commit, tree })
+    }
+
+    pub(super) fn read_head_again(&mut self) {
+        self.head_commit.take();
+        self.head_tree.take();
     }
 
     pub fn head_entry(&self, path: &RepoPath) -> Result<Option<Entry>> {

@@ -60,8 +60,11 @@ pub(super) fn observe_with(
     if !matches!(writer, Writer::Known(_)) {
         new_names::follow(state, path)?;
     }
-    let head = state.head_entry(path)?;
     let mut record = FileRecord::clone(&*state.file(path)?);
+    let head = match record.last_head {
+        Some((commit, entry)) if state.head_commit()? == Some(commit) => entry,
+        _ => state.head_entry(path)?,
+    };
     let working = read_working_state(state, &record, head)?;
     if record.is_empty() && working.entry != head {
         let ending_call = match writer {
@@ -235,6 +238,7 @@ impl<'s, 'a> RecordUpdate<'s, 'a> {
         holder::update_lease(self.state, &self.path, &self.journal)?;
         let was_unmodified = self.journal.last() == self.head;
         if self.working.entry != self.journal.last() {
+            self.record.last_head = self.state.head_commit()?.map(|commit| (commit, self.head));
             let attribution = self.attribute(writer)?;
             match attribution.author.session().cloned() {
                 Some(session) => self.record_own_change(&session, attribution, was_unmodified)?,
