@@ -14,7 +14,7 @@ use crate::attribution;
 use crate::commit::in_progress;
 use crate::context::CommandContext;
 use crate::error::{Error, Result};
-use crate::git::{Checkout, IN_MEMORY_LIMIT, Untracked, WorkingFile};
+use crate::git::{Checkout, IN_MEMORY_LIMIT, WorkingFile};
 use crate::leases;
 use crate::lines::{self, FileContent, LineHistory, Separation};
 use crate::messages::sync as messages;
