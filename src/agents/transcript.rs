@@ -1,7 +1,7 @@
 //! Reads the end of a running session's transcript, to learn what no hook event reported.
 
 use camino::Utf8Path;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use memchr::memmem;
 use serde_json::Value;
 
@@ -16,6 +16,9 @@ use crate::store::log::lines_backwards;
 
 /// Records are only roughly in time order, so this many bytes are read whatever their timestamps say.
 const ALWAYS_READ: usize = 256 << 10;
+
+/// Claude Code writes a record about 100 ms after the time in it.
+pub const MAX_DELAY: SignedDuration = SignedDuration::from_millis(300);
 
 /// What a transcript record says about one tool call.
 pub enum Item<'a> {
@@ -50,11 +53,16 @@ pub enum Item<'a> {
 
 /// Whether the transcript holds the result of the call `id`, which was made at `made`.
 pub fn has_result(agent: Agent, transcript: &Utf8Path, id: &str, made: Timestamp) -> Result<bool> {
-    Ok(progress(agent, transcript, id, made)? != CallProgress::NoResult)
+    let progress = progress(agent, transcript, id, made)?;
+    Ok(matches!(
+        progress,
+        CallProgress::Refused | CallProgress::HasResult
+    ))
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum CallProgress {
+    NotRecorded,
     NoResult,
     Refused,
     HasResult,
@@ -103,7 +111,7 @@ pub fn progress(
             break;
         }
     }
-    Ok(CallProgress::NoResult)
+    Ok(CallProgress::NotRecorded)
 }
 
 /// When the model was given the result of the call `id`, which was made at `made`. `None` if the

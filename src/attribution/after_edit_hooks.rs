@@ -27,8 +27,6 @@ use crate::store;
 /// A transcript may never get a call's result. Its hooks are then taken to end this soon after it.
 const MAX_HOOK_TIME: SignedDuration = SignedDuration::from_secs(60);
 
-/// Claude Code writes a record about 100 ms after the time in it.
-const MAX_TRANSCRIPT_DELAY: SignedDuration = SignedDuration::from_millis(300);
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// The returned edit whose hooks made the change that has just been noticed at `path`, if any did.
@@ -75,7 +73,7 @@ fn hooks_ended_at(
     else {
         return Ok(None);
     };
-    let deadline = changed.min(Timestamp::now()) + MAX_TRANSCRIPT_DELAY;
+    let deadline = changed.min(Timestamp::now()) + transcript::MAX_DELAY;
     loop {
         let result = transcript::result_time(agent, file, id, call.opened)?;
         if result.is_some() || Timestamp::now() > deadline {

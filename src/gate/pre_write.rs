@@ -51,14 +51,18 @@ impl Gate<'_> {
             case_renames::find_renamed_targets(&mut state, intent)?;
             attribution::observe_modified(&mut state, &self.session, &unnamed)?;
             let targets = observe_named_files(&mut state, intent)?;
-            if let Some((path, lease)) = self.find_held_by_another(&mut state, &targets, intent)? {
-                return self.refuse(state, &path, &lease);
+            let held = self.find_held_by_another(&mut state, &targets, intent)?;
+            if let Some((path, lease)) = &held
+                && !may_be_about_to_end(&state, path, lease)
+            {
+                return self.refuse(state, path, lease);
             }
             let caller = Worker::from(self.event.subagent.as_deref());
             subagent_files::check(&mut state, &self.session, &caller, &call.overwrites)?;
             let at_risk = target_at_risk_of_rollback(&mut state, &targets)?;
-            if Instant::now() < deadline
-                && (at_risk.is_some() || self.should_wait(&state, &targets))
+            if held.is_some()
+                || (Instant::now() < deadline
+                    && (at_risk.is_some() || self.should_wait(&state, &targets)))
             {
                 state.save()?;
                 std::thread::sleep(POLL_INTERVAL);
@@ -287,6 +291,14 @@ fn observe_named_files(state: &mut Overlay<'_>, intent: &Intent) -> Result<Vec<T
         });
     }
     Ok(targets)
+}
+
+/// Whether the holder has written nothing yet, and its call may turn out in a moment to have been refused.
+fn may_be_about_to_end(state: &Snapshot<'_>, path: &RepoPath, lease: &Lease) -> bool {
+    !lease.written
+        && state.calls().iter().any(|call| {
+            call.writes_directly(path) && attribution::is_too_new_to_tell(state.checkout(), call)
+        })
 }
 
 /// A target that a commit's hooks could overwrite. Hooks that have stashed anything, in a patch or in
