@@ -217,19 +217,23 @@ impl Checkout {
         let copied =
             std::fs::hard_link(&shared, index).or_else(|_| std::fs::copy(&shared, index).map(drop));
         store::writing(index, copied.or_absent())?;
-        // Given paths, `git reset` touches only the index. It changes the entries that differ, where
-        // `git read-tree` would read every tree.
-        self.git([
-            "reset",
-            "--quiet",
-            "--no-refresh",
-            "--no-recurse-submodules",
-            &tree.to_string(),
-            "--",
-            ".",
-        ])
-        .index(index)
-        .run()
+        // Changing the entries that differ takes half as long as `git read-tree`, which reads every tree.
+        let tree = tree.to_string();
+        let diff = [
+            "diff-index",
+            "--cached",
+            "--raw",
+            "-z",
+            "--no-renames",
+            "--ignore-submodules=none",
+            &tree,
+        ];
+        let differences = self.git(diff).index(index).bytes()?;
+        let update = self.git(["update-index", "-z", "--index-info"]);
+        update
+            .index(index)
+            .stdin(entries_before(&differences))
+            .run()
     }
 
     /// `tree` with these paths set or removed. Their blobs must be in the repository.
@@ -260,4 +264,24 @@ impl Checkout {
         let id = editor.write().cannot("write a tree to", &self.common_dir)?;
         Ok(Oid(id.detach()))
     }
+}
+
+/// Turns the output of `git diff --raw -z` into the input for `git update-index -z --index-info` that undoes it.
+fn entries_before(raw_diff: &[u8]) -> Vec<u8> {
+    let mut removals = Vec::new();
+    let mut updates = Vec::new();
+    let fields: Vec<&[u8]> = raw_diff.split(|byte| *byte == 0).collect();
+    for change in fields.chunks_exact(2) {
+        // The header is `:<old mode> <new mode> <old id> <new id> <status>`.
+        let header: Vec<&[u8]> = change[0][1..].split(|byte| *byte == b' ').collect();
+        let (mode, id, path) = (header[0], header[2], change[1]);
+        let list = if mode == b"000000" {
+            &mut removals
+        } else {
+            &mut updates
+        };
+        list.extend([mode, b" ", id, b"\t", path, b"\0"].concat());
+    }
+    // Removals go first, because a file may take the name of a removed folder.
+    [removals, updates].concat()
 }

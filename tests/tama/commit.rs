@@ -450,3 +450,31 @@ fn a_file_that_a_hook_puts_out_of_form_after_the_early_look_still_costs_the_poin
         .succeeds()
         .says("a lost a point: src/lib.rs");
 }
+
+#[test]
+fn nothing_that_the_operator_has_put_in_the_index_reaches_the_commit() {
+    let files = [
+        ("a.txt", "a\n"),
+        ("b.txt", "b\n"),
+        ("c.txt", "c\n"),
+        ("d/e.txt", "e\n"),
+    ];
+    let world = World::with(&files);
+    let before = world.git("ls-tree -r HEAD");
+    world
+        .sh(r#"git rm -qr d && echo file > d && git add d &&
+            echo new > new.txt && git add -N new.txt && git update-index --chmod=+x c.txt &&
+            blob=$(git rev-parse :a.txt) && git config diff.ignoreSubmodules all &&
+            printf "160000 $blob 0\tmodule\n100644 $blob 0\tcaf\351\n" | git update-index --index-info &&
+            printf "0 $blob 0\tb.txt\n100644 $blob 2\tb.txt\n100644 $blob 3\tboth.txt\n" | git update-index --index-info"#)
+        .succeeds();
+    let session = world.session("first");
+    session.write("z.txt", "z\n").succeeds();
+    session.sh("tama commit -m Z").succeeds().omits("left out");
+    let after = world.git("ls-tree -r HEAD");
+    assert_eq!(
+        after.strip_prefix(&before).map(|rest| rest.lines().count()),
+        Some(1),
+        "{after}"
+    );
+}
