@@ -53,16 +53,11 @@ pub enum Item<'a> {
 
 /// Whether the transcript holds the result of the call `id`, which was made at `made`.
 pub fn has_result(agent: Agent, transcript: &Utf8Path, id: &str, made: Timestamp) -> Result<bool> {
-    let progress = progress(agent, transcript, id, made)?;
-    Ok(matches!(
-        progress,
-        CallProgress::Refused | CallProgress::HasResult
-    ))
+    Ok(progress(agent, transcript, id, made)? != CallProgress::NoResult)
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum CallProgress {
-    NotRecorded,
     NoResult,
     Refused,
     HasResult,
@@ -111,7 +106,7 @@ pub fn progress(
             break;
         }
     }
-    Ok(CallProgress::NotRecorded)
+    Ok(CallProgress::NoResult)
 }
 
 /// When the model was given the result of the call `id`, which was made at `made`. `None` if the

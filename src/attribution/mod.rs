@@ -41,7 +41,7 @@ pub use observe::{
 };
 pub use owners::{has_made, line_owners, owners_of_dirty, separate};
 pub use reconcile::reconcile_records;
-pub use refused_calls::{is_too_new_to_tell, was_refused};
+pub use refused_calls::was_refused;
 pub use regenerated::record_regenerated;
 pub use share::Share;
 pub use signs::generated_part;

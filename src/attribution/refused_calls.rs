@@ -3,8 +3,6 @@
 //! After tama admits a call, another hook or a permission rule may still refuse it. No event reports
 //! that, and the open call would claim the next change of its files. Only the transcript tells.
 
-use jiff::Timestamp;
-
 use crate::agents::transcript::{self, CallProgress};
 use crate::git::Checkout;
 use crate::model::{CallPhase, OpenCall};
@@ -13,25 +11,18 @@ use crate::store;
 
 /// A call whose transcript cannot be read counts as having run.
 pub fn was_refused(checkout: &Checkout, call: &OpenCall) -> bool {
-    progress(checkout, call) == Some(CallProgress::Refused)
-}
-
-/// Whether the call is so new that its transcript has yet to catch up, and may then show it refused.
-pub fn is_too_new_to_tell(checkout: &Checkout, call: &OpenCall) -> bool {
-    Timestamp::now().duration_since(call.opened).abs() < transcript::MAX_DELAY
-        && progress(checkout, call) == Some(CallProgress::NotRecorded)
-}
-
-fn progress(checkout: &Checkout, call: &OpenCall) -> Option<CallProgress> {
     if call.phase != CallPhase::Running {
-        return None;
+        return false;
     }
-    let session = Session::read(checkout, &call.session).ok()??;
-    let (agent, file, id) = session.transcript_of(call)?;
-    if !file.exists() {
-        return None;
-    }
-    transcript::progress(agent, file, id, call.opened).ok()
+    let Ok(Some(session)) = Session::read(checkout, &call.session) else {
+        return false;
+    };
+    session
+        .transcript_of(call)
+        .is_some_and(|(agent, file, id)| {
+            transcript::progress(agent, file, id, call.opened)
+                .is_ok_and(|progress| progress == CallProgress::Refused)
+        })
 }
 
 /// Whether a file that the call names has changed since it began. Until then nobody needs to know if it

@@ -19,6 +19,7 @@ use crate::model::{Author, CallPhase, CommandWords, Lease, OpenCall, RepoPath, W
 use crate::process::PidVisibility;
 use crate::shell;
 use crate::state::{Overlay, Session, Snapshot, Transaction};
+use crate::store;
 use crate::text::now;
 
 /// How long a write waits for a commit's hooks or for another session's write.
@@ -39,7 +40,7 @@ struct Target {
 impl Gate<'_> {
     pub(super) fn pre_write(&mut self, call: &Call, intent: &Intent) -> Result<()> {
         let checkout = &intent.checkout;
-        let deadline = Instant::now() + MAX_WAIT;
+        let asked = Instant::now();
         let unnamed = self.find_unnamed_files(intent)?;
         loop {
             let ended = CallUpdates::find(checkout, PidVisibility::Host, |open| {
@@ -53,7 +54,8 @@ impl Gate<'_> {
             let targets = observe_named_files(&mut state, intent)?;
             let held = self.find_held_by_another(&mut state, &targets, intent)?;
             if let Some((path, lease)) = &held
-                && !may_be_about_to_end(&state, path, lease)
+                && (asked.elapsed() > transcript::MAX_DELAY.unsigned_abs()
+                    || !may_have_ended_unrecorded(&state, path, lease)?)
             {
                 return self.refuse(state, path, lease);
             }
@@ -61,7 +63,7 @@ impl Gate<'_> {
             subagent_files::check(&mut state, &self.session, &caller, &call.overwrites)?;
             let at_risk = target_at_risk_of_rollback(&mut state, &targets)?;
             if held.is_some()
-                || (Instant::now() < deadline
+                || (asked.elapsed() < MAX_WAIT
                     && (at_risk.is_some() || self.should_wait(&state, &targets)))
             {
                 state.save()?;
@@ -293,12 +295,23 @@ fn observe_named_files(state: &mut Overlay<'_>, intent: &Intent) -> Result<Vec<T
     Ok(targets)
 }
 
-/// Whether the holder has written nothing yet, and its call may turn out in a moment to have been refused.
-fn may_be_about_to_end(state: &Snapshot<'_>, path: &RepoPath, lease: &Lease) -> bool {
-    !lease.written
-        && state.calls().iter().any(|call| {
-            call.writes_directly(path) && attribution::is_too_new_to_tell(state.checkout(), call)
-        })
+/// Whether the holder has written nothing yet, and its agent is in the middle of writing the transcript,
+/// which may then show that the call was refused.
+fn may_have_ended_unrecorded(state: &Snapshot<'_>, path: &RepoPath, lease: &Lease) -> Result<bool> {
+    if lease.written {
+        return Ok(false);
+    }
+    let holder = state.session(&lease.session)?;
+    for call in state.calls() {
+        if call.writes_directly(path)
+            && let Some((_, file, _)) = holder.transcript_of(call)
+            && let Some(stamp) = store::stamp(file)
+            && Timestamp::now().duration_since(stamp.changed()) < WRITE_TIME
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// A target that a commit's hooks could overwrite. Hooks that have stashed anything, in a patch or in
