@@ -158,7 +158,7 @@ fn turns_with_the_operator(tama: &Path, is_overwritten: bool) {
 }
 
 fn large_shared_file(tama: &Path) {
-    let [mut few, mut many] = [(); 2].map(|()| Document::new(tama, 30_000, "* tama-shared\n"));
+    let [mut few, mut many] = [(); 2].map(|()| Document::new(tama, 30_000, "lib.rs tama-shared\n"));
     few.edit_shared();
     for _ in 0..80 - WINDOW / 2 {
         many.edit_shared();
