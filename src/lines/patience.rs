@@ -136,7 +136,28 @@ fn common_runs(pair: TextPair<'_>) -> Vec<Run> {
         });
         next = start + length;
     }
+    if !runs.is_sorted_by_key(|run| run.after.start) && runs.len() <= MAX_RUNS {
+        for run in runs.iter_mut().filter(|run| is_under_new_opener(pair, run)) {
+            run.weight = 1;
+        }
+    }
     runs
+}
+
+/// Whether `run` is only part of a block's body, and the two texts open that block with different lines.
+/// A new block may happen to share those lines with a removed one, so they do not show that others moved.
+fn is_under_new_opener(pair: TextPair<'_>, run: &Run) -> bool {
+    let indent = |line: &Token| pair.table.shape(*line).indent;
+    let depth = pair.before[run.before.clone()]
+        .iter()
+        .filter_map(indent)
+        .min();
+    let opener = |above: &[Token]| {
+        let is_outer = |line: &&Token| indent(line).is_some() && indent(line) < depth;
+        above.iter().rfind(is_outer).copied()
+    };
+    depth > Some(0)
+        && opener(&pair.before[..run.before.start]) != opener(&pair.after[..run.after.start])
 }
 
 /// The runs of greatest total weight that are in the same order in both texts, and those that moved.

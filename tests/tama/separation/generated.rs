@@ -259,6 +259,10 @@ fn rare_stories_end_in_no_wrong_commit() {
             1112454,
             "a new block has the attribute that its neighbour lost",
         ),
+        (
+            1132572,
+            "a new block has the body of one that the same write deletes",
+        ),
     ] {
         let mut case = Case::new(&scratch, seed);
         let is_wrong = matches!(case.run(), Err(Failure::Wrong));
