@@ -96,6 +96,13 @@ pub fn generated_part(path: &RepoPath, text: &str) -> String {
         return text.to_owned();
     }
     let mut part = String::new();
+    // Every marker has one of these, and looking for them is far quicker than reading each comment.
+    if !["<!--", "enerated", "ENERATED"]
+        .iter()
+        .any(|sign| text.contains(sign))
+    {
+        return part;
+    }
     let mut is_inside = false;
     for line in text.split_inclusive('\n') {
         match generator_marker_in(line) {

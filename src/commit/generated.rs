@@ -24,20 +24,26 @@ struct Output {
 }
 
 impl Output {
-    /// `None` for a file that people write.
-    fn of(state: &Snapshot<'_>, change: &TextChange) -> Result<Option<Self>> {
+    /// `None` for a file that people write. `is_marked` is whether its attributes call it generated.
+    fn of(change: &TextChange, is_marked: bool) -> Option<Self> {
         let path = &change.path;
         let lock_file = shell::lock_file_kind(path.as_path());
-        let mut change = change.clone();
-        if lock_file.is_none() && !state.checkout().attributes_of(path)?.generated {
-            let [before, after] =
-                [&change.before, &change.after].map(|text| attribution::generated_part(path, text));
-            if before == after {
-                return Ok(None);
-            }
-            (change.before, change.after) = (before, after);
+        if lock_file.is_some() || is_marked {
+            return Some(Self {
+                change: change.clone(),
+                lock_file,
+            });
         }
-        Ok(Some(Self { change, lock_file }))
+        let [before, after] =
+            [&change.before, &change.after].map(|text| attribution::generated_part(path, text));
+        (before != after).then(|| Self {
+            change: TextChange {
+                path: path.clone(),
+                before,
+                after,
+            },
+            lock_file,
+        })
     }
 
     /// One of `sources` that shows in this output, and the name by which it does.
@@ -74,10 +80,11 @@ impl<'c> Divided<'c> {
     fn new(state: &Snapshot<'_>, changes: &'c [TextChange]) -> Result<Self> {
         let (mut outputs, mut sources) = (Vec::new(), Vec::new());
         for change in changes {
-            match Output::of(state, change)? {
+            let attributes = state.checkout().attributes_of(&change.path)?;
+            match Output::of(change, attributes.generated) {
                 Some(output) => outputs.push(output),
                 // A changelog repeats the names of the code, and no tool reads it.
-                None if state.checkout().attributes_of(&change.path)?.shared => {}
+                None if attributes.shared => {}
                 None => sources.push(change),
             }
         }
@@ -163,7 +170,8 @@ fn author_of_source(
     rest: &TextChange,
 ) -> Result<Option<Author>> {
     let mut state = context.preview()?;
-    let Some(output) = Output::of(&state, rest)? else {
+    let Some(output) = Output::of(rest, context.checkout.attributes_of(&rest.path)?.generated)
+    else {
         return Ok(None);
     };
     let left_out = LeftOut::read(&state, session, tried)?;

@@ -98,9 +98,18 @@ pub fn working_text(checkout: &Checkout, path: &RepoPath, stored: Option<Entry>)
     }
 }
 
+/// The lines of `text` that `other` lacks, between the beginning and the end that both have.
 fn lines_only_in<'a>(text: &'a str, other: &'a str) -> impl Iterator<Item = &'a str> {
-    let others: HashSet<&str> = other.lines().collect();
-    text.lines().filter(move |line| !others.contains(line))
+    let (mut own, mut others) = (text.lines().peekable(), other.lines().peekable());
+    while own.next_if(|line| others.peek() == Some(line)).is_some() {
+        others.next();
+    }
+    let (mut own, mut others): (Vec<&str>, Vec<&str>) = (own.collect(), others.collect());
+    while own.pop_if(|line| others.last() == Some(line)).is_some() {
+        others.pop();
+    }
+    let others = HashSet::<&str>::from_iter(others);
+    own.into_iter().filter(move |line| !others.contains(line))
 }
 
 fn is_word_character(character: char) -> bool {

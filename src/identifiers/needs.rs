@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::language::Definition;
 use super::{Language, TextChange, key_of, mentions};
 use crate::error::Result;
 use crate::git::Checkout;
@@ -93,6 +94,8 @@ struct Source<'a> {
     added_lines: Vec<&'a str>,
     /// The words in the added code that the file did not have before.
     new_words: HashSet<&'a str>,
+    /// The definitions that the file had before, if it has lost any line.
+    old_definitions: Vec<Definition<'a>>,
 }
 
 impl<'a> Source<'a> {
@@ -103,11 +106,16 @@ impl<'a> Source<'a> {
         for word in super::words(&change.before) {
             new_words.remove(word);
         }
+        let old_definitions = match change.removed_lines().next() {
+            Some(_) => language.definitions(&change.before),
+            None => Vec::new(),
+        };
         Some(Self {
             change,
             language,
             added_lines,
             new_words,
+            old_definitions,
         })
     }
 
@@ -146,6 +154,15 @@ fn needed_definitions(
     let Some(language) = Language::of(&other.path) else {
         return Vec::new();
     };
+    // Most changes have no new word in common, and then the definitions need not be read.
+    let is_new = |word| {
+        sources
+            .iter()
+            .any(|source| source.new_words.contains(word) && !defined.contains(word))
+    };
+    if !other.added_lines().flat_map(super::words).any(is_new) {
+        return Vec::new();
+    }
     let mut needs = Vec::new();
     for definition in language.definitions(&other.after) {
         let name = definition.name;
@@ -198,21 +215,25 @@ fn needed_removals(
     let Some(language) = Language::of(&other.path) else {
         return Vec::new();
     };
-    let dropped = words_in_code(language, other.removed_lines());
-    if dropped.is_empty() {
-        return Vec::new();
-    }
-    let own = language.definitions(&other.before);
+    let has_own = |name| {
+        language
+            .definitions(&other.before)
+            .iter()
+            .any(|own| own.name == name)
+    };
+    let mut dropped = None;
     let mut needs = Vec::new();
     for source in in_language(sources, language) {
         let home = &source.change.path;
-        for definition in language.definitions(&source.change.before) {
+        for definition in &source.old_definitions {
             let name = definition.name;
-            if dropped.contains(name)
-                && !defined.contains(name)
+            if !defined.contains(name)
+                && dropped
+                    .get_or_insert_with(|| words_in_code(language, other.removed_lines()))
+                    .contains(name)
                 && !mentions(&other.after, name)
                 && (*home == other.path || !mentions(&source.change.after, name))
-                && !own.iter().any(|definition| definition.name == name)
+                && !has_own(name)
                 && definition.is_visible(home, &other.path, &other.before)
             {
                 needs.push(source.needs(name, NeedKind::LastUse, other));
