@@ -157,10 +157,36 @@ pub fn keep_output(
         after: identifiers::working_text(checkout, path, entry)?,
     };
     let heir = author_of_source(context, session, tried, &rest)?;
+    if heir.is_some() {
+        require_up_to_date(context, tried, &rest)?;
+    }
     let worker = context.worker()?;
     let mut state = context.begin()?;
     attribution::record_regenerated(&mut state, path, (session, worker), bytes, heir)?;
     state.save()
+}
+
+/// The `rest` leads from the session's output to the working file, and becomes someone else's change. It
+/// must not remove the session's lines, as it would if the working file is older than the session's edits.
+fn require_up_to_date(context: &CommandContext<'_>, tried: Oid, rest: &TextChange) -> Result<()> {
+    let checkout = &context.checkout;
+    let lacking = TextChange {
+        path: rest.path.clone(),
+        before: rest.after.clone(),
+        after: rest.before.clone(),
+    };
+    let Some(output) = Output::of(&lacking, checkout.attributes_of(&rest.path)?.generated) else {
+        return Ok(());
+    };
+    let own = checkout.changes(checkout.head_tree()?, tried)?;
+    for source in TextChange::read(checkout, &own, |path| *path != rest.path)? {
+        if let Some(name) = output.name_from(&source, &[])
+            && lacking.after.matches(&name).count() > lacking.before.matches(&name).count()
+        {
+            return Err(messages::output_is_stale(&rest.path, &name));
+        }
+    }
+    Ok(())
 }
 
 fn author_of_source(

@@ -129,6 +129,14 @@ pub fn mixed_output(files: &[MixedOutput], retry: &CommitCommandLine) -> Error {
     )
 }
 
+pub fn output_is_stale(path: &RepoPath, name: &str) -> Error {
+    Error::refused(format!(
+        "nothing is kept: the checkout's {path} has someone else's lines, and lacks this session's {}. Run the \
+         generator in the checkout first, without tama try, and then this command again",
+        printable(name)
+    ))
+}
+
 pub fn renamed_in_own_lines(
     path: &RepoPath,
     renamer: &SessionId,

@@ -173,3 +173,18 @@ fn a_lock_file_is_divided_between_those_who_edited_its_manifests_and_the_builder
         assert_eq!(world.status(), "");
     }
 }
+
+#[test]
+fn output_is_not_kept_under_an_older_working_file_whose_commit_would_remove_it() {
+    let world = world();
+    let (a, b) = (world.session("a"), world.session("b"));
+    adds(&b, "berry");
+    b.sh("sh gen.sh").succeeds();
+    adds(&a, "apple");
+    let keep = "tama try --keep API.md -- sh gen.sh && tama commit -m Apple";
+    a.sh(keep).is_refused("lacks this session's apple");
+    a.sh("sh gen.sh").succeeds();
+    a.sh(keep).succeeds();
+    b.sh("tama commit -m Berry").succeeds();
+    assert_eq!(world.committed("API.md").matches("pub fn").count(), 3);
+}

@@ -278,3 +278,49 @@ fn a_squashed_lower_branch_is_not_merged_into_the_upper_one_a_second_time() {
     b.sh("tama sync").succeeds();
     assert_eq!(world.proposed("upper"), "upper.txt");
 }
+
+#[test]
+fn two_sessions_that_need_each_other_are_led_to_one_commit() {
+    let world = world();
+    let (a, b) = (world.session("a"), world.session("b"));
+    a.write(
+        "even.js",
+        "export const isEven = (n) => !n || isOdd(n - 1);\n",
+    )
+    .succeeds();
+    b.write(
+        "odd.js",
+        "export const isOdd = (n) => !!n && isEven(n - 1);\n",
+    )
+    .succeeds();
+    let wait = a.sh("tama commit -m Even").offered("tama session wait");
+    a.sh(&wait.replace("--path", "--timeout 0 --path"))
+        .is_refused("still leased");
+    let deadlock = b.sh(&b
+        .sh("tama commit -m Odd")
+        .offered("tama session wait --path even"));
+    b.sh(&deadlock
+        .is_refused("deadlock")
+        .offered("tama session handover --all"))
+        .succeeds();
+    a.sh(&wait).succeeds();
+    assert_eq!(world.status(), "");
+}
+
+#[test]
+fn the_operators_commit_that_holds_up_a_drop_can_be_taken_out_as_printed() {
+    let world = world();
+    let a = world.session("a");
+    a.sh("tama branch idea").succeeds();
+    let _ = commits(&a, "Count", "words.js", WITH_COUNT);
+    world.write("use.js", USER);
+    world.git("add use.js");
+    world.git("commit -qm Use");
+    let refusal = world.sh("tama branch --drop idea");
+    world
+        .sh(&refusal
+            .is_refused("(Use) of the operator")
+            .offered("git rebase"))
+        .succeeds();
+    assert_eq!(world.subjects("HEAD"), ["Begin"]);
+}
