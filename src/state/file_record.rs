@@ -68,7 +68,7 @@ impl FileRecord {
         Self::location(checkout, path).exists()
     }
 
-    pub(super) fn read(checkout: &Checkout, path: &RepoPath) -> Result<Self> {
+    pub fn read(checkout: &Checkout, path: &RepoPath) -> Result<Self> {
         let stored = document::read(&Self::location(checkout, path))?;
         Ok(stored.unwrap_or_else(|| Self {
             worktree: checkout.worktree.clone(),

@@ -1,8 +1,10 @@
 //! Thousands of files and a large log: what they cost their own session, and what they cost the others.
 
 use std::cell::Cell;
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Write;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -220,9 +222,10 @@ fn growing_log(tama: &Path) {
         }
     });
     let versions = fs::read_dir(logging.repo.join(".git/tama/versions")).unwrap();
-    let kept: u64 = versions
-        .map(|copy| copy.unwrap().metadata().unwrap().len())
-        .sum();
+    // The versions in one pack are links to the same file.
+    let files = versions.map(|copy| copy.unwrap().metadata().unwrap());
+    let sizes: HashMap<u64, u64> = files.map(|file| (file.ino(), file.len())).collect();
+    let kept: u64 = sizes.values().sum();
     let size = logging.repo.join("server.log").metadata().unwrap().len();
     logging.time("tama restore --list").saying("server.log");
     report_limit(

@@ -177,6 +177,24 @@ fn hundreds_of_removed_files_are_adopted_by_name() {
 }
 
 #[test]
+fn a_log_that_grows_through_shell_calls_takes_the_room_of_two_copies() {
+    let world = World::with(&[("a.txt", "a\n")]);
+    let session = world.session("first");
+    session.sh("seq 700000 > server.log").succeeds();
+    for _ in 0..3 {
+        world.sh("seq 100 >> server.log").succeeds();
+        let call = session.begin_shell("./test");
+        world.sh("seq 100 >> server.log").succeeds();
+        session.finish(&call).succeeds();
+    }
+    let kilobytes = |path: &str| -> f64 {
+        let usage = world.sh(&format!("du -sk {path}")).stdout;
+        usage.split_whitespace().next().unwrap().parse().unwrap()
+    };
+    assert!(kilobytes(".git/tama/versions") < 2.1 * kilobytes("server.log"));
+}
+
+#[test]
 fn a_growing_log_is_not_copied_by_reads_and_is_committed_whole() {
     let world = World::with(&[("a.txt", "a\n")]);
     let session = world.session("first");

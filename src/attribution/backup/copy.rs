@@ -7,7 +7,9 @@ use jiff::Timestamp;
 use crate::error::Result;
 use crate::git::{Checkout, WorkingFile};
 use crate::model::{Entry, FileStamp, Mode, Oid, RepoPath, Version};
-use crate::state::{CheckoutBackup, FileBackup, FileCopy, FileVersions, Limits, is_skipped};
+use crate::state::{
+    CheckoutBackup, FileBackup, FileCopy, FileRecord, FileVersions, Limits, is_skipped,
+};
 use crate::store;
 
 /// A file of this size that only grows is copied again each time that it has doubled.
@@ -138,13 +140,15 @@ impl Copier<'_> {
         if file.as_ref().map(|file| file.entry) == head {
             return Ok(None);
         }
-        Ok(Some(match file {
-            Some(file) if file.entry.mode != Mode::Submodule => FileCopy::Whole(
-                self.versions(&self.folder.join(path))
-                    .keep_after(&file, previous)?,
-            ),
-            _ => FileCopy::NothingToCopy,
-        }))
+        let Some(file) = file.filter(|file| file.entry.mode != Mode::Submodule) else {
+            return Ok(Some(FileCopy::NothingToCopy));
+        };
+        // A file that is new to the backups may have a recorded version, which its copy can build on.
+        let outer_path = self.folder.join(path);
+        let record = FileRecord::read(self.outer, &outer_path).ok();
+        let previous = previous.or(record.as_ref().and_then(FileRecord::current_version));
+        let version = self.versions(&outer_path).keep_after(&file, previous)?;
+        Ok(Some(FileCopy::Whole(version)))
     }
 
     /// Copies the `staged` versions that no working file holds. Git keeps no reference to one that
