@@ -67,7 +67,7 @@ impl CallUpdates {
                 _ => CallEffects::find(checkout, &call, disposition.ends_a_call_that_ran())?,
             };
             if disposition.ends_a_call_that_ran()
-                && (call.shell.is_some() || names_large_file(checkout, &call))
+                && (call.shell.is_some() || names_long_file(checkout, &call))
             {
                 let records = Snapshot::read(checkout, visibility)?;
                 effects.aftermath = Some(Aftermath::find(&records, &call, &effects));
@@ -140,9 +140,12 @@ pub fn finish_calls_with_output<'o>(
     updates.begin(checkout, PidVisibility::Host)?.save()
 }
 
-fn names_large_file(checkout: &Checkout, call: &OpenCall) -> bool {
+/// Searching a file for lost lines takes about a millisecond at this size, too long to hold the lock.
+fn names_long_file(checkout: &Checkout, call: &OpenCall) -> bool {
+    const LONG_FILE_SIZE: u64 = 16 << 10;
+    let is_long = |stamp: FileStamp| stamp.size() > LONG_FILE_SIZE;
     let mut paths = call.evidence.direct_writes();
-    paths.any(|path| store::stamp(&checkout.file(path)).is_some_and(FileStamp::is_large))
+    paths.any(|path| store::stamp(&checkout.file(path)).is_some_and(is_long))
 }
 
 fn update_call(
