@@ -50,6 +50,8 @@ pub(super) struct Reading {
     created_or_removed_by: Option<Author>,
     doubts: [bool; 4],
     head_match: HeadMatch,
+    /// Later edits depend on which of several equal lines is whose.
+    owners_of_lines: Vec<(bool, Option<Author>)>,
 }
 
 /// A journal, read against what HEAD holds.
@@ -327,6 +329,7 @@ impl<'a> LineHistory<'a> {
                 created_or_removed_by: self.creator_or_remover(author).cloned(),
                 doubts: self.doubts(woven, author, last, &selection, true),
                 head_match: woven.head_match,
+                owners_of_lines: woven.weave.owners_of_lines(),
             });
         }
         Ok(readings)

@@ -110,7 +110,10 @@ impl Step {
     fn can_merge_with(&self, next: &Self) -> bool {
         let is_same_work = self.has_same_maker(next) && self.via == next.via;
         let are_committed = !self.is_open() && !next.is_open();
+        // A diff of a step that stands for many may not find the hunks that it has stored.
         (is_same_work || are_committed)
+            && self.hunks.is_empty()
+            && next.hunks.is_empty()
             && self.form != StepKind::Formatting
             && next.form != StepKind::Formatting
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Weave;
+use crate::model::Author;
 
 impl Weave<'_> {
     /// The steps that moved lines, or changed or cut into another author's uncommitted ones. Any other
@@ -25,6 +26,12 @@ impl Weave<'_> {
             }
         }
         origins.iter().flatten().map(|origin| origin.step).collect()
+    }
+
+    /// For each line of the working file, whether HEAD has it and who has added it since.
+    pub fn owners_of_lines(&self) -> Vec<(bool, Option<Author>)> {
+        let owner = |slot: usize| (self.slots[slot].in_head, self.owners_of(slot)[0].cloned());
+        self.live_slots().into_iter().map(owner).collect()
     }
 
     /// The hunks that lead from the base with the steps `before` to the base with the steps `after`.

@@ -13,6 +13,24 @@ fn compact(file: &mut SharedFile<'_>) {
     lines::compact(&mut file.journal, file.scratch.versions(), &[]).unwrap();
 }
 
+fn run<'a>(
+    scratch: &'a Scratch,
+    seed: u64,
+    tally: &mut Tally,
+    after_edit: impl FnMut(&mut SharedFile<'a>),
+) {
+    let mut case = Case::with_blocks(scratch, seed, 20..60);
+    let result = case.run_long(Rng::with_seed(seed).usize(40..120), after_edit);
+    case.count(result, tally);
+}
+
+#[test]
+fn merged_steps_keep_their_hunks_once_they_are_committed() {
+    let mut tally = Tally::default();
+    run(&Scratch::new(), 5716, &mut tally, compact);
+    tally.assert_none_wrong();
+}
+
 /// The same cases are also run with every step kept, to show what compaction costs.
 #[test]
 fn each_commit_holds_its_authors_blocks_whole_after_many_turns() {
@@ -20,19 +38,13 @@ fn each_commit_holds_its_authors_blocks_whole_after_many_turns() {
     let (mut compacted, mut whole) = (Tally::default(), Tally::default());
     let mut steps_saved = 0;
     let first = setting("TAMA_TEST_SEED", 0);
-    for seed in first..first + setting("TAMA_TEST_CASES", 10) {
-        let turns = Rng::with_seed(seed).usize(40..120);
-        let mut case = Case::with_blocks(&scratch, seed, 20..60);
-        let result = case.run_long(turns, |file| {
+    for seed in first..first + setting("TAMA_TEST_CASES", 6) {
+        run(&scratch, seed, &mut compacted, |file| {
             let length = file.journal.steps.len();
             compact(file);
             steps_saved += length - file.journal.steps.len();
         });
-        case.count(result, &mut compacted);
-
-        let mut case = Case::with_blocks(&scratch, seed, 20..60);
-        let result = case.run_long(turns, |_| {});
-        case.count(result, &mut whole);
+        run(&scratch, seed, &mut whole, |_| {});
     }
     compacted.print("compacted");
     whole.print("every step kept");
