@@ -19,6 +19,8 @@ use crate::store;
 pub enum CallDisposition {
     /// Record what it has written so far, and keep it open in this phase.
     KeepOpen(CallPhase),
+    /// Record what it has written so far, and keep it open for what it started with `&`.
+    KeepBackground,
     /// Record what it wrote, and close it.
     Close,
     /// Close it, and if it is an edit, wait for the user's after-edit hooks.
@@ -197,6 +199,12 @@ fn update_call(
     match disposition {
         CallDisposition::KeepOpen(phase) => {
             state.update_calls(is_this_call, |open| open.phase = phase.clone())
+        }
+        CallDisposition::KeepBackground if has_stashed_files => {
+            state.update_calls(is_this_call, |open| open.phase = CallPhase::Detached)
+        }
+        CallDisposition::KeepBackground => {
+            state.update_calls(is_this_call, OpenCall::keep_only_background_evidence)
         }
         CallDisposition::Close | CallDisposition::Return if has_stashed_files => {
             state.update_calls(is_this_call, |open| open.phase = CallPhase::Unread)

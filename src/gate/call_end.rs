@@ -93,9 +93,8 @@ impl Gate<'_> {
             CallOutcome::WroteNothing => CallDisposition::Discard,
             CallOutcome::Job(job) => CallDisposition::KeepOpen(CallPhase::Job(job.clone())),
             CallOutcome::Ran if !call.has_effect(ShellEffect::Detaches) => CallDisposition::Return,
-            CallOutcome::Ran | CallOutcome::Detached => {
-                CallDisposition::KeepOpen(CallPhase::Detached)
-            }
+            CallOutcome::Ran => CallDisposition::KeepBackground,
+            CallOutcome::Detached => CallDisposition::KeepOpen(CallPhase::Detached),
         })
     }
 

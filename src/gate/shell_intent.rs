@@ -21,6 +21,10 @@ pub fn from_plan(plan: &Plan, homes: &[Checkout]) -> Result<Intents> {
         add_action(&mut intents, action, homes)?;
     }
     case_renames::note_in_intents(plan, &mut intents)?;
+    let mut background = Intents::default();
+    for action in &plan.background_actions {
+        add_action(&mut background, action, homes)?;
+    }
     for intent in intents.iter_mut() {
         let start = intent.checkout.head_position()?;
         intent.watch().head = start.as_ref().map(|start| start.commit);
@@ -28,6 +32,8 @@ pub fn from_plan(plan: &Plan, homes: &[Checkout]) -> Result<Intents> {
         intent.watch().programs = plan.unknown_programs.clone();
         if plan.has_background_job {
             intent.add_effect(ShellEffect::Detaches);
+            let evidence = &background.for_checkout(intent.checkout.clone()).evidence;
+            intent.watch().background = Some(evidence.clone());
         }
     }
     Ok(intents)

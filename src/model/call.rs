@@ -69,6 +69,18 @@ impl OpenCall {
             .is_some_and(|watch| watch.backup.is_some())
     }
 
+    /// Once the call has returned, only the parts that it started in the background can still write.
+    pub fn keep_only_background_evidence(&mut self) {
+        if let Some(background) = self
+            .shell
+            .as_mut()
+            .and_then(|watch| watch.background.take())
+        {
+            self.evidence = background;
+        }
+        self.phase = CallPhase::Detached;
+    }
+
     pub fn has_effect(&self, effect: ShellEffect) -> bool {
         self.shell
             .as_ref()
@@ -134,6 +146,9 @@ pub struct ShellWatch {
     /// The lock files that the call only brings up to date with another session's manifest.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub on_behalf_of: BTreeMap<RepoPath, SessionId>,
+    /// What the parts that the command starts with `&` may write.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub background: Option<Evidence>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

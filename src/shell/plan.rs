@@ -8,6 +8,8 @@ pub struct Plan {
     pub actions: Vec<Action>,
     /// Part of the command keeps running after the call returns, as with `&`.
     pub has_background_job: bool,
+    /// Those of the actions that such a part does.
+    pub background_actions: Vec<Action>,
     /// The first words of the commands that have an unknown effect, for messages: `make gen`.
     pub unknown_programs: Vec<String>,
     /// The files and folders whose present contents the command throws away, as `rm` and `>` do.

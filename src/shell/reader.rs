@@ -65,6 +65,8 @@ pub struct Reader {
     symbolic_texts: Vec<SymbolicText>,
     plan: Plan,
     has_unknown_effect: bool,
+    /// The command being followed may outlive the call.
+    pub is_in_background: bool,
     /// The first words of the outermost command that is being followed.
     program: Option<String>,
     depth: usize,
@@ -98,6 +100,7 @@ impl Reader {
             symbolic_texts: Vec::new(),
             plan: Plan::default(),
             has_unknown_effect: false,
+            is_in_background: false,
             program: None,
             depth: 0,
             steps: 0,
@@ -120,6 +123,9 @@ impl Reader {
     pub fn add(&mut self, action: Action) {
         for (directory, claim) in self.pending_claims.drain(..) {
             self.plan.actions.push(Action::Claims { directory, claim });
+        }
+        if self.is_in_background {
+            self.plan.background_actions.push(action.clone());
         }
         if self.spend(1) && self.plan.actions.last() != Some(&action) {
             self.plan.actions.push(action);
@@ -160,6 +166,12 @@ impl Reader {
         self.program.get_or_insert(program);
         work(self);
         self.program = outer;
+    }
+
+    /// From now on the whole command counts as running in the background.
+    pub fn move_everything_to_background(&mut self) {
+        self.plan.background_actions.clone_from(&self.plan.actions);
+        self.is_in_background = true;
     }
 
     pub fn set_background_job(&mut self, is_running: bool) {

@@ -51,7 +51,11 @@ impl Reader {
                 let in_background = nodes.peek().is_some_and(|next| next.kind() == "&");
                 let printed = if in_background {
                     reader.set_background_job(true);
-                    reader.in_subshell(|reader| reader.follow_list(node, skeleton, input))
+                    let was_in_background = std::mem::replace(&mut reader.is_in_background, true);
+                    let printed =
+                        reader.in_subshell(|reader| reader.follow_list(node, skeleton, input));
+                    reader.is_in_background = was_in_background;
+                    printed
                 } else {
                     reader.follow_list(node, skeleton, input)
                 };

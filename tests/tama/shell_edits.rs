@@ -327,3 +327,18 @@ fn the_operators_new_file_in_a_moved_folder_stays_unowned() {
     a.sh("tama commit -m Move").succeeds();
     assert_eq!(world.last_commit(), ["new/a.txt", "old/a.txt"]);
 }
+
+#[test]
+fn a_foreground_write_beside_a_background_job_does_not_claim_the_operators_later_save() {
+    let world = World::with(FILES);
+    let agent = world.session("agent");
+    let call = agent.begin_shell("echo mine >> a.txt; (sleep 9; echo late > late.txt) &");
+    agent.unhooked("echo mine >> a.txt").succeeds();
+    agent.finish(&call).succeeds();
+    agent.sh("tama commit -m Mine").succeeds();
+    assert_eq!(world.last_commit(), ["a.txt"]);
+    world.write("a.txt", "the operator's\n");
+    agent.unhooked("echo late > late.txt").succeeds();
+    agent.sh("tama commit -m Late").succeeds();
+    assert_eq!(world.last_commit(), ["late.txt"]);
+}

@@ -137,6 +137,8 @@ impl Reader {
     fn add_actions_of_wrapper(&mut self, call: ProgramCall) {
         if call.program == "setsid" {
             self.set_background_job(true);
+            // Its redirections have been read already, so every earlier action is taken along.
+            self.move_everything_to_background();
         } else if call.is("uv run")
             && let Some(project) = self.nearest_folder_with("pyproject.toml")
         {
