@@ -53,6 +53,12 @@ pub fn has_requested(requests: &[FileRequest], path: &RepoPath, asker: &SessionI
         .any(|request| request.path == *path && request.by == *asker)
 }
 
+fn waits_for(requests: &[FileRequest], asker: &SessionId, holder: &SessionId) -> bool {
+    requests
+        .iter()
+        .any(|request| request.by == *asker && request.holder == *holder)
+}
+
 /// Records that `asker` wants `holder`'s file, and returns the deadlock that this is part of, if any.
 /// The holder, and everyone in that deadlock, is told once.
 pub fn request(
@@ -74,7 +80,7 @@ pub fn request(
     }
     let deadlock = deadlocks(state.requests())
         .into_iter()
-        .find(|deadlock| has_requested(&deadlock.requests, path, asker));
+        .find(|deadlock| waits_for(&deadlock.requests, asker, holder));
     if is_new && let Some(deadlock) = &deadlock {
         for other in deadlock
             .requests
@@ -92,6 +98,10 @@ pub fn deadlocks(requests: &[FileRequest]) -> Vec<Deadlock> {
     let mut found = Vec::new();
     for (index, newest) in requests.iter().enumerate() {
         let earlier = &requests[..index];
+        // Asking one session for a second file closes no new cycle.
+        if waits_for(earlier, &newest.by, &newest.holder) {
+            continue;
+        }
         if let Some(mut chain) =
             chain_of_requests(earlier, &newest.holder, &newest.by, &mut BTreeSet::new())
             && let Some(made_of_asker) = chain.last()

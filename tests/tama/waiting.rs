@@ -116,6 +116,24 @@ fn a_deadlock_is_told_to_both_sides_with_who_should_yield() {
 }
 
 #[test]
+fn asking_for_a_second_file_does_not_change_who_should_yield() {
+    let world = world();
+    let (a, b) = (world.session("a"), world.session("b"));
+    a.write("lib.rs", "// A's\n").succeeds();
+    b.write("Cargo.toml", "# B's\n").succeeds();
+    b.write("c.txt", "B's\n").succeeds();
+    a.write("Cargo.toml", "x").is_refused("edit-lease");
+    b.write("lib.rs", "x").is_refused("Session b should yield");
+    a.write("c.txt", "x")
+        .is_refused("Session b should yield")
+        .omits("Session a should yield");
+    world
+        .sh("tama status")
+        .says("Session b should yield")
+        .omits("Session a should yield");
+}
+
+#[test]
 fn a_longer_cycle_is_found_too() {
     let world = world();
     let files = ["lib.rs", "Cargo.toml", "c.txt"];
