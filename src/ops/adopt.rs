@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::git::Checkout;
 use crate::leases::{self, HandedBy};
 use crate::messages;
-use crate::model::{Author, Handover, Notice, RepoPath, SessionId, Worker};
+use crate::model::{Author, Handover, Notice, NoticeKind, RepoPath, SessionId, Worker};
 use crate::state::{Overlay, Review, ReviewVerdict, Transaction};
 
 #[derive(Debug, Serialize)]
@@ -52,6 +52,14 @@ pub fn run(
         None => Vec::new(),
     };
     let adopted = wanted.take(&mut state)?;
+    for path in &adopted {
+        let answered = [
+            NoticeKind::Overwritten,
+            NoticeKind::Changed,
+            NoticeKind::Unowned,
+        ];
+        state.withdraw_notices(session, path, &answered)?;
+    }
     if !adopted.is_empty() {
         if context.caller.is_operator() {
             state.notify(

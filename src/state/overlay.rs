@@ -12,8 +12,8 @@ use super::{Activity, FileRecord, LeaseRegister, Review, Session, Snapshot};
 use crate::error::{Error, Result};
 use crate::git::{Checkout, WorkingFile};
 use crate::model::{
-    Author, Commit, Entry, FileRequest, FileStamp, Handover, Journal, Lease, Loss, Notice, Oid,
-    OpenCall, OpenCommit, ProcessId, RepoPath, ReturnedEdit, SessionId, Version,
+    Author, Commit, Entry, FileRequest, FileStamp, Handover, Journal, Lease, Loss, Notice,
+    NoticeKind, Oid, OpenCall, OpenCommit, ProcessId, RepoPath, ReturnedEdit, SessionId, Version,
 };
 use crate::process::PidVisibility;
 use crate::store::{self, Durability};
@@ -373,6 +373,20 @@ impl<'a> Overlay<'a> {
             if !is_full && !session.notices.contains(&notice) {
                 session.notices.push(notice);
             }
+        })
+    }
+
+    /// Takes back the notices of these `kinds` about `path` that the session has yet to hear.
+    pub fn withdraw_notices(
+        &mut self,
+        id: &SessionId,
+        path: &RepoPath,
+        kinds: &[NoticeKind],
+    ) -> Result<()> {
+        self.update_session(id, |session| {
+            session.notices.retain(|notice| {
+                !matches!(notice, Notice::File(kind, about) if about == path && kinds.contains(kind))
+            });
         })
     }
 

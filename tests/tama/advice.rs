@@ -319,3 +319,19 @@ fn the_operator_is_not_warned_of_edits_made_after_the_file_was_staged() {
     let commit = world.sh("git commit -m Mine");
     assert!(!commit.succeeds().text().contains("work in progress"));
 }
+
+#[test]
+fn a_session_is_not_advised_to_do_what_has_been_done() {
+    let world = World::with(&[("a.txt", &numbered(3))]);
+    let a = world.session("a");
+    a.edit("a.txt", "line 2\n", "A's\n").succeeds();
+    world
+        .sh("git reset -q --hard && tama restore --session a")
+        .succeeds();
+    a.read("a.txt").omits("tama restore");
+    world.write("a.txt", world.read("a.txt").replace("A's", "Fixed"));
+    world
+        .sh("tama session adopt --session a --path a.txt")
+        .succeeds();
+    a.read("a.txt").omits("tama restore").omits("adopt --path");
+}

@@ -227,13 +227,17 @@ fn apply(
         Writes::Undoing(writes) => undo_overwrites(state, modes, &path, session, &writes)?,
     };
     if caller.id() == Some(session) {
-        let about_own_restore = Notice::File(NoticeKind::Changed, path.clone());
-        state.update_session(session, |session| {
-            session
-                .notices
-                .retain(|notice| *notice != about_own_restore)
-        })?;
+        state.withdraw_notices(
+            session,
+            &path,
+            &[NoticeKind::Changed, NoticeKind::Overwritten],
+        )?;
     }
+    state.withdraw_notices(
+        session,
+        &path,
+        &[NoticeKind::Wiped, NoticeKind::Stashed, NoticeKind::Undone],
+    )?;
     state.update_file(&path, |record| {
         record.lost.retain(|lost| lost.session != *session);
     })?;
