@@ -31,7 +31,7 @@ const REFRESH_EVERYTHING: [&str; 5] = [
 #[derive(Debug, Clone, Copy)]
 pub struct IndexEntry {
     pub entry: Entry,
-    skip_worktree: bool,
+    pub(super) skip_worktree: bool,
     assume_unchanged: bool,
 }
 

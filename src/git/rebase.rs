@@ -92,7 +92,10 @@ impl Checkout {
         let changes = self.changes(from, to)?;
         let replaced = changes.iter().filter(|change| change.before.is_some());
         let replaced: Vec<&RepoPath> = replaced.map(|change| &change.path).collect();
-        if let Some(refresh) = self.refresh_command(&replaced) {
+        let entries = self.index_entries(&replaced)?;
+        let checked_out = entries.iter().filter(|(_, entry)| !entry.skip_worktree);
+        let checked_out: Vec<&RepoPath> = checked_out.map(|(path, _)| path).collect();
+        if let Some(refresh) = self.refresh_command(&checked_out) {
             self.run_retrying_index_lock(&refresh)?;
         }
         let (from, to) = (from.to_string(), to.to_string());

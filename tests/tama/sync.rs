@@ -364,3 +364,24 @@ fn commits_that_conflict_only_one_by_one_get_through_by_the_same_advice() {
     assert_eq!(world.git("diff --name-only origin/main HEAD"), "kept\n");
     assert_eq!(world.git("rev-list --merges HEAD") + &world.status(), "");
 }
+
+#[test]
+fn incoming_files_may_be_left_out_of_the_checkout_or_have_new_times() {
+    for setup in [
+        "git sparse-checkout set elsewhere",
+        "git sparse-checkout set --sparse-index elsewhere",
+        "git update-index --skip-worktree sub/b.txt",
+    ] {
+        let world = world();
+        world.upstream_commits("Theirs", "echo more >> sub/b.txt && echo more >> a.txt");
+        world
+            .sh(&format!("{setup} && touch -t 200001010000 a.txt"))
+            .succeeds();
+        world.session("a").sh("tama sync").succeeds();
+        assert_eq!(world.committed("sub/b.txt"), "b\nmore\n", "{setup}");
+        assert_eq!(
+            (world.read("a.txt"), world.status()),
+            ("a\nmore\n".into(), String::new())
+        );
+    }
+}
