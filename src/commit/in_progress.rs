@@ -15,12 +15,13 @@ use crate::attribution;
 use crate::context::CommandContext;
 use crate::error::Result;
 use crate::git::{Checkout, Dirty, DirtyState};
+use crate::messages::notices;
 use crate::model::{
-    Commit, Entry, Oid, OpenCall, OpenCommit, PrivateCommit, ProcessId, RepoPath, UserHooksRun,
-    WriteEvidence,
+    Commit, Entry, Notice, Oid, OpenCall, OpenCommit, PrivateCommit, ProcessId, RepoPath,
+    UserHooksRun, WriteEvidence,
 };
 use crate::process::{self, PidVisibility};
-use crate::state::{self, Activity, Overlay, Transaction};
+use crate::state::{self, Activity, Overlay, Snapshot, Transaction};
 use crate::store;
 use crate::store::waiting::Wait;
 
@@ -262,7 +263,11 @@ pub fn prepare_to_move_head(
     if other_commits(state.commits()).next().is_some() {
         return Ok(false);
     }
-    let checkout = state.checkout();
+    let (checkout, visibility) = (state.checkout(), state.visibility());
+    let session = private
+        .planned
+        .as_ref()
+        .map(|planned| planned.session.clone());
     let old_tree = checkout.tree_of(private.built_on)?;
     state.update_commit(process, |open| {
         open.private = Some(PrivateCommit {
@@ -271,7 +276,19 @@ pub fn prepare_to_move_head(
         })
     });
     state.save()?;
-    shared_index::apply_tree_change(checkout, old_tree, commit.tree)?;
+    let replaced = shared_index::apply_tree_change(
+        &Snapshot::read(checkout, visibility)?,
+        old_tree,
+        commit.tree,
+    )?;
+    if let Some(session) = session.filter(|_| !replaced.is_empty()) {
+        let mut state = Transaction::begin(checkout, visibility)?;
+        state.notify(
+            &session,
+            Notice::Text(notices::staged_versions_replaced(&replaced)),
+        )?;
+        state.save()?;
+    }
     Ok(true)
 }
 
@@ -301,7 +318,11 @@ pub fn finish_private(
     };
     if !is_on_branch {
         let index_tree = checkout.tree_of(private.made.or(private.built_on))?;
-        shared_index::apply_tree_change(checkout, index_tree, checkout.tree_of(head)?)?;
+        shared_index::apply_tree_change(
+            &Snapshot::read(checkout, visibility)?,
+            index_tree,
+            checkout.tree_of(head)?,
+        )?;
     }
     store::remove(&private_index(checkout, process))?;
     let mut state = Transaction::begin(checkout, visibility)?;

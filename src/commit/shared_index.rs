@@ -3,46 +3,92 @@
 use crate::error::Result;
 use crate::git::Checkout;
 use crate::lines;
-use crate::model::{Change, Entry, Mode, Oid};
+use crate::model::{Change, Entry, Mode, Oid, RepoPath};
+use crate::state::Snapshot;
 
 /// Applies the difference between the trees `old` and `new` to the shared index. What someone else
-/// has staged stays staged, even in the same file.
-pub fn apply_tree_change(checkout: &Checkout, old: Oid, new: Oid) -> Result<()> {
+/// has staged stays staged, even in the same file. Where that cannot be merged with the change, it is
+/// replaced and returned.
+pub fn apply_tree_change(state: &Snapshot<'_>, old: Oid, new: Oid) -> Result<Vec<(RepoPath, Oid)>> {
+    let checkout = state.checkout();
     let changes = checkout.changes(old, new)?;
     if changes.is_empty() {
-        return Ok(());
+        return Ok(Vec::new());
     }
     let paths: Vec<_> = changes.iter().map(|change| &change.path).collect();
     let in_index = checkout.index_entries(&paths)?;
     let mut entries = Vec::new();
+    let mut replaced = Vec::new();
     for change in changes {
         let staged = in_index.get(&change.path).map(|staged| staged.entry);
-        let entry = new_index_entry(checkout, &change, staged)?;
+        let mut entry = change.after;
+        if staged != change.before
+            && staged != change.after
+            && !is_superseded(state, &change, staged)?
+        {
+            // A removal stays staged, and a conflict stays unresolved.
+            let Some(staged) = staged else {
+                continue;
+            };
+            match merge_entries(checkout, &change, staged)? {
+                Some(merged) => entry = Some(merged),
+                None if !is_by_a_session(state, &change.path, Some(staged))? => {
+                    replaced.push((change.path.clone(), staged.blob));
+                }
+                None => {}
+            }
+        }
         entries.push((change.path, entry));
     }
-    checkout.stage_over(&in_index, &entries)
+    checkout.stage_over(&in_index, &entries)?;
+    Ok(replaced)
 }
 
-fn new_index_entry(
-    checkout: &Checkout,
-    change: &Change,
-    staged: Option<Entry>,
-) -> Result<Option<Entry>> {
-    if let (Some(committed), Some(staged)) = (change.after, staged)
-        && change.before != Some(staged)
-        && committed != staged
-        && checkout
-            .working_file(&change.path, change.after)?
-            .map(|file| file.entry)
-            != change.after
-        && let Some(merged) = merge_blobs(checkout, change.before, committed, staged)?
-    {
-        return Ok(Some(Entry {
-            blob: merged,
-            mode: committed.mode,
-        }));
+/// Whether the commit has the whole working file, and the index only an earlier stage of that work.
+fn is_superseded(state: &Snapshot<'_>, change: &Change, staged: Option<Entry>) -> Result<bool> {
+    let (checkout, path) = (state.checkout(), &change.path);
+    let working = checkout.working_file(path, change.after)?;
+    if working.map(|file| file.entry) != change.after {
+        return Ok(false);
     }
-    Ok(change.after)
+    Ok(is_by_a_session(state, path, staged)?
+        || (staged.is_none() && checkout.conflicted_paths()?.contains(path)))
+}
+
+fn is_by_a_session(state: &Snapshot<'_>, path: &RepoPath, staged: Option<Entry>) -> Result<bool> {
+    let record = state.file(path)?;
+    let mut steps = record.journal.iter().flat_map(|journal| &journal.steps);
+    Ok(
+        steps.any(|step| step.by.session().is_some() && step.entry() == staged)
+            || record
+                .index_only
+                .as_ref()
+                .is_some_and(|(_, entry)| *entry == staged),
+    )
+}
+
+/// `None` if the changes conflict.
+fn merge_entries(checkout: &Checkout, change: &Change, staged: Entry) -> Result<Option<Entry>> {
+    let Some(committed) = change.after else {
+        return Ok(None);
+    };
+    let blob = if change
+        .before
+        .is_some_and(|before| before.blob == staged.blob)
+    {
+        Some(committed.blob)
+    } else {
+        merge_blobs(checkout, change.before, committed, staged)?
+    };
+    let keeps_mode = change
+        .before
+        .is_some_and(|before| before.mode == committed.mode);
+    let mode = if keeps_mode {
+        staged.mode
+    } else {
+        committed.mode
+    };
+    Ok(blob.map(|blob| Entry { blob, mode }))
 }
 
 /// `None` if the changes conflict, or a side is not text.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::commands::{self, PathLists};
 use crate::error::Error;
-use crate::model::{Agent, Commit, Notice, NoticeKind, RepoPath, SessionId};
+use crate::model::{Agent, Commit, Notice, NoticeKind, Oid, RepoPath, SessionId};
 use crate::text::listed;
 
 /// The first thing that a session hears from tama.
@@ -73,6 +73,18 @@ pub fn left_behind(paths: &[RepoPath]) -> String {
     format!(
         "this session's edits of {} stay uncommitted. If the commit needs them, add them with: tama commit --amend",
         listed(paths, 10)
+    )
+}
+
+/// `replaced` has each path with the blob that was staged there.
+pub fn staged_versions_replaced(replaced: &[(RepoPath, Oid)]) -> String {
+    let versions = replaced
+        .iter()
+        .map(|(path, blob)| format!("{path} (git show {})", blob.short()));
+    format!(
+        "the commit's lines conflict with a version that was staged, so the index now has the \
+         committed one. If that was not this session's, tell the operator where it is: {}",
+        listed(versions, 10)
     )
 }
 

@@ -55,6 +55,77 @@ fn what_the_operator_staged_in_the_same_file_stays_staged_on_top() {
 }
 
 #[test]
+fn what_the_operator_has_only_in_the_index_stays_there() {
+    let stage = |line: &str| {
+        format!(
+            "perl -pi -e 's/^{line}$/staged/' long.txt && git add long.txt && git show HEAD:long.txt > long.txt"
+        )
+    };
+    let committed = numbered(9).replace("line 8\n", "A's\n");
+    let commit_after = |setup: &str| {
+        let world = world();
+        world.sh(setup).succeeds();
+        let a = world.session("a");
+        a.edit("long.txt", "line 8\n", "A's\n").succeeds();
+        let told = a.sh("tama commit -m Own").succeeds().text();
+        assert_eq!(world.committed("long.txt"), committed, "{setup}");
+        drop(a);
+        (world, told)
+    };
+
+    let (world, _) = commit_after(&stage("line 1"));
+    assert_eq!(
+        world.git("show :long.txt"),
+        committed.replace("line 1\n", "staged\n")
+    );
+    let (world, _) = commit_after("git update-index --chmod=+x long.txt");
+    assert!(world.git("ls-files -s long.txt").starts_with("100755"));
+    assert_eq!(world.git("show :long.txt"), committed);
+    let (world, _) = commit_after("git rm -q --cached long.txt");
+    assert_eq!(world.git("ls-files long.txt"), "");
+
+    let (world, told) = commit_after(&stage("line 8"));
+    let blob = told
+        .split("long.txt (git show ")
+        .nth(1)
+        .unwrap()
+        .split(')')
+        .next()
+        .unwrap();
+    assert_eq!(
+        world.git(&format!("show {blob}")),
+        numbered(9).replace("line 8\n", "staged\n")
+    );
+}
+
+#[test]
+fn a_version_that_the_session_staged_and_then_undid_does_not_stay_staged() {
+    let world = world();
+    let a = world.session("a");
+    a.edit("long.txt", "line 1\n", "A's first try\n").succeeds();
+    a.sh("git add long.txt").succeeds();
+    a.write("long.txt", numbered(9).replace("line 8\n", "A's\n"))
+        .succeeds();
+    a.sh("tama commit -m Own").succeeds();
+    assert_eq!(world.status(), "");
+}
+
+#[test]
+fn the_operators_conflict_stays_unresolved() {
+    let world = world();
+    operator_edits(&world, "long.txt", "line 1\n", "stashed\n");
+    world.git("stash -q");
+    operator_edits(&world, "long.txt", "line 1\n", "committed\n");
+    world
+        .sh("git commit -qam Other && ! git stash pop")
+        .succeeds();
+    let a = world.session("a");
+    a.edit("long.txt", "line 8\n", "A's\n").succeeds();
+    a.sh("tama commit -m Own").succeeds();
+    assert_eq!(world.status(), "UU long.txt\n");
+}
+
+#[test]
 fn every_kind_of_change_is_committed() {
     let world = World::with(&[
         ("gone", "x\n"),
