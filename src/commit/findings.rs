@@ -8,7 +8,7 @@ use super::moved_lines::MovedLines;
 use crate::attribution::{self, Share};
 use crate::error::Result;
 use crate::lines::{FileContent, Separation};
-use crate::messages::{commit_review, needs, subagents};
+use crate::messages::{commit_review, missing_copy, needs, subagents};
 use crate::model::{Author, Change, Oid, RepoPath, SessionId, UserHooksRun, Version};
 use crate::state::{Overlay, Snapshot};
 
@@ -212,6 +212,12 @@ pub fn why_inseparable(
         let session = authors.iter().find_map(Author::session);
         session.map(|session| state.summary(session)).transpose()
     };
+    if !matches!(separation, Separation::Unchanged | Separation::Edited(_))
+        && let Some(journal) = &state.file(path)?.journal
+        && let Some(sha256) = state.versions(path).first_missing(journal)?
+    {
+        return Ok(Some(missing_copy::refusal(path, sha256)));
+    }
     match separation {
         Separation::Unchanged | Separation::Edited(_) => Ok(None),
         Separation::Overwritten(by) => Ok(Some(commit_review::lines_overwritten(path, by))),

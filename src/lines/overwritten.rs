@@ -39,6 +39,10 @@ pub fn overwritten_by_last_step(
             overwritten.insert(session.clone());
         }
     }
+    // Without one of its versions, the whole file would count as a single line.
+    if !overwritten.is_empty() && store.first_missing(journal)?.is_some() {
+        overwritten.clear();
+    }
     if !overwritten.is_empty() {
         let history = LineHistory::new(store, journal, journal.head)?;
         overwritten.retain(|session| history.last_step_overwrote(&session.into()));

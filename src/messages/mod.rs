@@ -9,6 +9,7 @@ pub mod commands;
 pub mod commit_review;
 pub mod edit_lease;
 pub mod losses;
+pub mod missing_copy;
 pub mod needs;
 pub mod notices;
 pub mod operator;

@@ -6,10 +6,10 @@ use serde::de::DeserializeOwned;
 use super::history::{self, SavedVersion};
 use super::lease_register::StoredHandover;
 use super::{Activity, BranchRegister, FileRecord, Host, LeaseRegister, Review, Session};
-use super::{losses, reviews};
+use super::{FileVersions, losses, reviews};
 use crate::error::{Error, Result};
 use crate::git::Checkout;
-use crate::model::Loss;
+use crate::model::{Loss, RepoPath};
 use crate::store;
 use crate::store::{document, log};
 
@@ -36,6 +36,23 @@ pub fn damaged(checkout: &Checkout) -> Vec<(Utf8PathBuf, Error)> {
     found.check_log::<SavedVersion>(history::location(checkout));
     found.check_log::<Loss>(losses::location(checkout));
     found.0
+}
+
+/// The files of this worktree whose authors cannot be told apart, each with a version that has no copy.
+pub fn missing_versions(checkout: &Checkout) -> Vec<(RepoPath, String)> {
+    let mut missing = Vec::new();
+    // What cannot be read here is among the [`damaged`] files.
+    let records = document::read_folder::<FileRecord>(&FileRecord::folder(checkout));
+    for record in records.unwrap_or_default() {
+        let path = &record.path;
+        if record.worktree == checkout.worktree
+            && let Some(journal) = &record.journal
+            && let Ok(Some(sha256)) = (FileVersions { checkout, path }).first_missing(journal)
+        {
+            missing.push((path.clone(), sha256.to_owned()));
+        }
+    }
+    missing
 }
 
 #[derive(Default)]

@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 use super::Copies;
 use crate::error::{Context, Error, Result};
 use crate::git::{Checkout, IN_MEMORY_LIMIT, WorkingFile};
-use crate::model::{Entry, Mode, Oid, RepoPath, Version};
+use crate::model::{Entry, Journal, Mode, Oid, RepoPath, Version};
 use crate::store::hashing::sha256_of;
 use crate::store::pack::Pieces;
 use crate::text::hex;
@@ -132,6 +132,23 @@ impl FileVersions<'_> {
             return None;
         }
         self.source(version)?.into_bytes().ok()
+    }
+
+    /// The SHA-256 of a version in `journal` that can be read from nowhere, if its authors' lines are to
+    /// be told apart.
+    pub fn first_missing<'j>(&self, journal: &'j Journal) -> Result<Option<&'j str>> {
+        if journal.authors().len() < 2 && !journal.has_several_workers() {
+            return Ok(None);
+        }
+        for version in journal.versions() {
+            if let Some(sha256) = &version.sha256
+                && self.checkout.blob_size(version.entry.blob)?.is_none()
+                && self.source(version).is_none()
+            {
+                return Ok(Some(sha256));
+            }
+        }
+        Ok(None)
     }
 
     pub fn is_in_working_file(&self, version: &Version) -> bool {

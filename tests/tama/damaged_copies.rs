@@ -80,3 +80,30 @@ fn after_a_repair_status_commit_and_adopt_agree() {
         assert_eq!(world.committed("a.txt"), edited, "{damaged}");
     }
 }
+
+#[test]
+fn a_missing_copy_is_named_and_nobody_is_blamed() {
+    for damage in ["rm .git/tama/versions/*", DAMAGES[0]] {
+        let world = world();
+        let a = world.session("a");
+        a.edit("a.txt", "line 1\n", "first\n").succeeds();
+        world.write("a.txt", world.read("a.txt").replace("line 5", "operator's"));
+        a.edit("a.txt", "line 8\n", "second\n").succeeds();
+        world.sh(damage).succeeds();
+        a.edit("a.txt", "line 3\n", "third\n")
+            .succeeds()
+            .omits("tama restore");
+
+        let edited = world.read("a.txt");
+        a.sh("tama commit -m A")
+            .is_refused("is missing or damaged")
+            .omits("someone else has");
+        a.sh("tama restore a.txt")
+            .is_refused("is missing or damaged");
+        assert_eq!(world.read("a.txt"), edited);
+        world.sh("tama doctor").is_refused("a.txt: tama's copy");
+
+        world.git("commit -qam Whole");
+        world.sh("tama doctor --repair").succeeds();
+    }
+}

@@ -56,7 +56,13 @@ impl WatchedFile<'_> {
         } else {
             FileFate::Overwritten
         };
-        let (Some(edited), Some(now)) = (self.versions.bytes(version), now.bytes) else {
+        let edited = self.versions.bytes(version);
+        // With its copy gone, nothing tells an overwrite from an ordinary edit.
+        let is_gone = || edited.is_none() && self.versions.source(version).is_none();
+        if fate == FileFate::Overwritten && now.bytes.is_some() && is_gone() {
+            return Ok(None);
+        }
+        let (Some(edited), Some(now)) = (edited, now.bytes) else {
             return missing(fate, 0);
         };
         if edited.contains(&0) {

@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 use crate::git::Checkout;
 use crate::install::files;
 use crate::install::finding::{Finding, REPAIR};
+use crate::messages::missing_copy;
 use crate::standing;
 use crate::state::{self, Copies};
 use crate::store::document;
@@ -25,6 +26,14 @@ pub fn findings(checkout: &Checkout) -> Vec<Finding> {
         .iter()
         .map(|(path, error)| unreadable(SUBJECT, path, error))
         .collect();
+    for (path, sha256) in state::missing_versions(checkout) {
+        let problem = format!("{path}: {}", missing_copy::cause(&sha256));
+        let remedy = format!(
+            "Commit it yourself, whole or in parts: git add -p -- {}",
+            path.word()
+        );
+        findings.push(Finding::new(SUBJECT, problem, &remedy));
+    }
     match Copies(checkout).damaged() {
         Ok(copies) => findings.extend(copies.iter().map(|copy| {
             Finding::new(

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use crate::attribution;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::lines::{self, FileContent, LineHistory, Merged, Separation, UndoingWrite};
+use crate::messages::missing_copy;
 use crate::model::{Author, Entry, Journal, RepoPath, SessionId, Version};
 use crate::state::{FileVersions, Overlay};
 
@@ -54,6 +55,10 @@ impl RestorePlan {
                 Writes::for_wiped_edits(versions, &lost.journal, session, now.head, &working)?
             }
             (None, Separation::Overwritten(by), Some(journal)) => {
+                if let Some(sha256) = versions.first_missing(journal)? {
+                    let refusal = missing_copy::refusal(&path, sha256);
+                    return Err(Error::refused(format!("{path}: {refusal}")));
+                }
                 Writes::for_overwritten_lines(versions, journal, session, &by, &working)?
             }
             _ => return Ok(None),
