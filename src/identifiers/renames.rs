@@ -7,6 +7,10 @@ use super::{is_word_character, mentions, words};
 /// More replaced words than this are a rewrite.
 const MAX_RENAMES: usize = 8;
 
+/// Replacing one of these changes what the code does.
+const RESERVED_WORDS: &str = "and async await break const continue elif else False false for let loop mut \
+    nil None not null pass pub raise return self static this throw True true undefined var while yield";
+
 /// Old names, each with its new one.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Renames(pub Vec<(String, String)>);
@@ -18,10 +22,10 @@ impl Renames {
         let (old_counts, new_counts) = (count_words(before), count_words(after));
         let old = words_missing_from(before, &new_counts);
         let new = words_missing_from(after, &old_counts);
-        let is_name = |word: &&str| word.len() > 2 && !word.starts_with(char::is_numeric);
+
         if old.len() != new.len()
             || !(1..=MAX_RENAMES).contains(&old.len())
-            || !old.iter().all(is_name)
+            || !old.iter().chain(&new).all(|word| is_name(word))
         {
             return None;
         }
@@ -48,6 +52,13 @@ impl Renames {
     pub fn changes(&self, line: &str) -> bool {
         self.0.iter().any(|(old, _)| mentions(line, old))
     }
+}
+
+/// A number is no name, and a word of two letters is too often a keyword or a type, such as `or` and `u8`.
+fn is_name(word: &str) -> bool {
+    word.len() > 2
+        && !word.starts_with(char::is_numeric)
+        && !RESERVED_WORDS.split(' ').any(|reserved| reserved == word)
 }
 
 fn count_words(text: &str) -> HashMap<&str, usize> {
@@ -86,18 +97,26 @@ mod tests {
     #[test]
     fn a_rename_replaces_a_name_everywhere_and_changes_no_other_word() {
         let before = "use {old, zed};\nold(old_too, 100); // old\n";
-        let renamed = "use {new, zed};\nnew(old_too, 100); // new\n";
+        let renamed = "use {fresh, zed};\nfresh(old_too, 100); // fresh\n";
         let found = |after| Renames::between(before, after).map(|renames| renames.apply(before));
         assert_eq!(found(renamed).as_deref(), Some(renamed));
         assert_eq!(
-            found("use {zed, new};\nnew(\n  old_too,\n  100,\n); // new\n").as_deref(),
+            found("use {zed, fresh};\nfresh(\n  old_too,\n  100,\n); // fresh\n").as_deref(),
             Some(renamed)
         );
-        assert_eq!(found("use {new, zed};\nnew(old_too, 100); // old\n"), None);
         assert_eq!(
-            found("use {new, zed};\nnew(old_too, zed, 100); // new\n"),
+            found("use {fresh, zed};\nfresh(old_too, 100); // old\n"),
+            None
+        );
+        assert_eq!(
+            found("use {fresh, zed};\nfresh(old_too, zed, 100); // fresh\n"),
             None
         );
         assert_eq!(found("use {old, zed};\nold(old_too, 200); // old\n"), None);
+        for word in ["return", "true", "or"] {
+            let (name, keyword) = ("f(old);", format!("f({word});"));
+            assert_eq!(Renames::between(name, &keyword), None);
+            assert_eq!(Renames::between(&keyword, name), None);
+        }
     }
 }
