@@ -44,6 +44,7 @@ pub struct HookEvent {
 }
 
 #[derive(Debug, Clone)]
+#[allow(clippy::large_enum_variant, reason = "a process handles one event")]
 pub enum EventKind {
     /// A session or a sub-agent starts.
     Start(Start),
