@@ -8,6 +8,7 @@ use super::moved_lines::MovedLines;
 use crate::attribution::{self, Share};
 use crate::error::Result;
 use crate::lines::{FileContent, Separation};
+use crate::messages::commit_review::CommonProblem;
 use crate::messages::{commit_review, missing_copy, needs, subagents};
 use crate::model::{Author, Change, Oid, RepoPath, SessionId, UserHooksRun, Version};
 use crate::state::{Overlay, Snapshot};
@@ -248,4 +249,27 @@ fn renamer_among(
         .as_ref()
         .and_then(|journal| journal.renamed_by.clone());
     Ok(renamer.filter(|renamer| authors.contains(&Author::from(renamer))))
+}
+
+/// The kind of what [`why_inseparable`] says, if one command settles that for many files.
+pub fn common_problem_of(
+    state: &Snapshot<'_>,
+    path: &RepoPath,
+    separation: &Separation,
+) -> Result<Option<CommonProblem>> {
+    let first_session =
+        |authors: &BTreeSet<Author>| authors.iter().find_map(Author::session).cloned();
+    Ok(match separation {
+        Separation::Overwritten(by) if by.contains(&Author::Unowned) => {
+            Some(CommonProblem::OverwrittenByUnowned)
+        }
+        Separation::Overwritten(_) => Some(CommonProblem::OverwrittenBySession),
+        Separation::OverwroteOthers(with) if renamer_among(state, path, with)?.is_none() => {
+            Some(first_session(with).map_or(CommonProblem::NeedsUnowned, CommonProblem::Overwrote))
+        }
+        Separation::Interleaved(with) if first_session(with).is_none() => {
+            Some(CommonProblem::NeedsUnowned)
+        }
+        _ => None,
+    })
 }

@@ -108,6 +108,7 @@ impl Reformatting {
             head: edits.head,
             files,
             problems: Vec::new(),
+            common_problems: Default::default(),
             left_out: Vec::new(),
             worker: edits.worker.clone(),
             left_to_others: Vec::new(),

@@ -9,6 +9,7 @@ use crate::context::CommandContext;
 use crate::error::{Error, Result};
 use crate::git::Checkout;
 use crate::lines::{FileContent, Separation};
+use crate::messages::commit_review::CommonProblem;
 use crate::messages::{commit_review, restore, subagents};
 use crate::model::{Entry, Oid, RepoPath, SessionId, Version, Worker};
 use crate::state::{FileVersions, Head, Overlay};
@@ -20,6 +21,8 @@ pub struct SessionEdits {
     pub files: Vec<(RepoPath, FileContent)>,
     /// One line for each file whose edits cannot be separated from someone else's.
     pub problems: Vec<String>,
+    /// The files that have each kind of problem, each with the index of its line in `problems`.
+    pub(super) common_problems: BTreeMap<CommonProblem, Vec<(RepoPath, usize)>>,
     pub coauthors: BTreeSet<SessionId>,
     /// The session's edited files outside the paths that were asked for.
     pub left_out: Vec<RepoPath>,
@@ -77,6 +80,7 @@ impl SessionEdits {
             head: state.head()?,
             files: Vec::new(),
             problems: Vec::new(),
+            common_problems: Default::default(),
             coauthors: BTreeSet::new(),
             left_out: Vec::new(),
             worker: share.map(|share| share.owner.clone()).unwrap_or_default(),
@@ -154,10 +158,13 @@ impl SessionEdits {
         };
         let index_only = index_only_change(state, path, session)?;
         let record = state.file(path)?;
+        let mut common = None;
         let problem = if let Some(lost) = record.lost_by(session).filter(|lost| !lost.discarded) {
             if attribution::is_in_newest_stash(state.checkout(), path, &lost.journal)? {
+                common = Some(CommonProblem::Stashed);
                 Some(restore::edits_stashed(path))
             } else {
+                common = Some(CommonProblem::Wiped);
                 Some(commit_review::edits_wiped(path))
             }
         } else if let Separation::Edited(content) = &separation {
@@ -167,9 +174,14 @@ impl SessionEdits {
                 state, session, share, path,
             )?)
         } else {
+            common = findings::common_problem_of(state, path, &separation)?;
             findings::why_inseparable(state, path, &separation)?
         };
         if let Some(problem) = problem {
+            if let Some(common) = common {
+                let files = self.common_problems.entry(common).or_default();
+                files.push((path.clone(), self.problems.len()));
+            }
             self.problems.push(format!("{path}: {problem}"));
         } else if let Some(entry) = index_only {
             let content = FileContent::from(entry.map(Version::from));
@@ -185,12 +197,25 @@ impl SessionEdits {
     }
 
     /// Refuses unless every file could be separated. `verb` is the command that needs them.
-    pub fn require_separable(self, verb: &str) -> Result<Self> {
+    pub fn require_separable(self, checkout: &Checkout, verb: &str) -> Result<Self> {
         if self.problems.is_empty() {
             return Ok(self);
         }
+        let mut single: BTreeMap<usize, String> = self.problems.into_iter().enumerate().collect();
+        let mut common = String::new();
+        for (problem, files) in &self.common_problems {
+            if files.len() > 1 {
+                let mut paths = Vec::new();
+                for (path, line) in files {
+                    single.remove(line);
+                    paths.push(path);
+                }
+                common += &commit_review::common_problem(problem, &paths, checkout);
+            }
+        }
         let headline = format!("cannot {verb} this session's edits apart from someone else's");
-        Err(commit_review::with_findings(&headline, &self.problems, ""))
+        let single = Vec::from_iter(single.into_values());
+        Err(commit_review::with_findings(&headline, &single, &common))
     }
 
     pub fn paths(&self) -> Vec<RepoPath> {

@@ -172,3 +172,57 @@ pub fn edits_wiped(path: &RepoPath) -> String {
         commands::discard(path)
     )
 }
+
+/// A reason that keeps a file out of a commit, and that one command settles for any number of files.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum CommonProblem {
+    Wiped,
+    Stashed,
+    OverwrittenByUnowned,
+    OverwrittenBySession,
+    /// The session's edits change unowned lines, or lie within them.
+    NeedsUnowned,
+    Overwrote(SessionId),
+}
+
+/// Says once what each of `paths` has in common, with the commands for all of them.
+pub fn common_problem(
+    problem: &CommonProblem,
+    paths: &[&RepoPath],
+    lists: &dyn PathLists,
+) -> String {
+    let restore = || commands::restore_all(paths, lists);
+    let adopt = || commands::adopt_all(paths, lists);
+    let text = match problem {
+        CommonProblem::Wiped => format!(
+            "something has wiped this session's edits. Bring them back with: {}\n    Or do without them with: tama discard {}",
+            restore(),
+            commands::operands(paths, lists)
+        ),
+        CommonProblem::Stashed => format!(
+            "this session's edits are stashed. {}",
+            super::restore::wait_for_pop(&restore())
+        ),
+        CommonProblem::OverwrittenByUnowned => format!(
+            "someone else has since changed or removed lines of this session's. To keep the files as they are now, and \
+             commit that, run: {}\n    Or undo those changes with: {}",
+            adopt(),
+            restore()
+        ),
+        CommonProblem::OverwrittenBySession => format!(
+            "another session has since changed or removed lines of this session's. Bring them back with: {}",
+            restore()
+        ),
+        CommonProblem::NeedsUnowned => format!(
+            "this session's edits change, or lie within, uncommitted lines that no recorded session wrote, perhaps the \
+             operator's. Ask the operator to commit those first. If this session was asked to commit them too, run: {}",
+            adopt()
+        ),
+        CommonProblem::Overwrote(owner) => format!(
+            "this session changed uncommitted lines of session {}. Put them back with: {}",
+            owner.short(),
+            commands::restore_all_for(owner, paths, lists)
+        ),
+    };
+    format!("  {}: {text}\n", listed(paths, 3))
+}

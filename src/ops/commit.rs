@@ -243,7 +243,7 @@ impl<'a> CommitCommand<'a> {
             &self.within,
             self.share.as_ref(),
         )?
-        .require_separable("commit")?;
+        .require_separable(checkout, "commit")?;
         let tree = edits.write_tree(checkout)?;
         Ok(Candidate {
             edits,

@@ -27,7 +27,7 @@ pub fn run(env: &Env, session: Option<&str>, paths: &[String], inspect: bool) ->
     } else {
         let share = Committer::identify(&context, &session, &within)?.share;
         let edits = SessionEdits::collect_share(&context, &session, &within, share.as_ref())?
-            .require_separable("stage")?;
+            .require_separable(&context.checkout, "stage")?;
         edits.stage(&context.checkout)?;
         edits
     };

@@ -127,10 +127,27 @@ fn the_operators_corrections_of_many_files_are_kept_by_one_command() {
     edit_all(&session);
     world.sh(&replace_in_all("new", "newer")).succeeds();
     let note = session.read("other.txt");
-    short(&session.sh("tama commit -m All")).is_refused("tama status");
+    short(&session.sh("tama commit -m All")).is_refused("and 77 more");
     short(&session.sh("git commit -am All")).is_refused("tama status");
     short(&session.sh(&short(&note).offered("tama session adopt"))).succeeds();
     session.sh("tama commit -m All").succeeds();
+    assert_eq!(world.status(), "");
+}
+
+#[test]
+fn a_refused_commit_gives_one_command_for_all_files_with_the_same_problem() {
+    let world = world();
+    let session = world.session("first");
+    edit_all(&session);
+    world.sh(&replace_in_all("new", "newer")).succeeds();
+    world.sh("git checkout -- src/*[0-3]?.txt").succeeds();
+    let _ = session.read("other.txt");
+    let refusal = session.sh("tama commit -m All");
+    for command in ["tama restore", "tama session adopt"] {
+        session.sh(&short(&refusal).offered(command)).succeeds();
+    }
+    session.sh("tama commit -m All").succeeds();
+    assert_eq!(world.last_commit().len(), FILES);
     assert_eq!(world.status(), "");
 }
 

@@ -179,7 +179,7 @@ fn tree_with_edits(
         SessionEdits::collect(context, &session, &[])?
     };
     edits
-        .require_separable("try")?
+        .require_separable(&context.checkout, "try")?
         .write_tree(&context.checkout)
 }
 
