@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::git::Checkout;
 use crate::model::{Loss, RepoPath};
 use crate::store;
-use crate::store::{document, log};
+use crate::store::{Durability, document, log};
 
 /// Every state file of the checkout that cannot be read, with the cause.
 pub fn damaged(checkout: &Checkout) -> Vec<(Utf8PathBuf, Error)> {
@@ -55,6 +55,27 @@ pub fn missing_versions(checkout: &Checkout) -> Vec<(RepoPath, String)> {
     missing
 }
 
+/// Takes the pages that cannot be read out of their documents, which keep everything else. The file
+/// records then give the lost entries back. Returns those documents. The caller holds the lock.
+pub fn drop_damaged_pages(checkout: &Checkout) -> Result<Vec<Utf8PathBuf>> {
+    let mut changed = Vec::new();
+    if let Ok(mut register) = LeaseRegister::read(checkout)
+        && register.pages.drop_damaged(checkout)
+    {
+        register.write(checkout, Durability::Synced)?;
+        changed.push(LeaseRegister::path(checkout));
+    }
+    for path in document::paths_in(&Session::folder(checkout)).unwrap_or_default() {
+        if let Ok(Some(mut session)) = document::read::<Session>(&path)
+            && session.pages.drop_damaged(checkout)
+        {
+            session.write(checkout)?;
+            changed.push(path);
+        }
+    }
+    Ok(changed)
+}
+
 #[derive(Default)]
 struct DamagedFiles(Vec<(Utf8PathBuf, Error)>);
 
@@ -65,7 +86,7 @@ impl DamagedFiles {
         }
     }
 
-    /// A damaged page counts as damage to its document, which the file records can rebuild.
+    /// A damaged page counts as damage to its document.
     fn check_with_pages<T: DeserializeOwned>(
         &mut self,
         path: Utf8PathBuf,

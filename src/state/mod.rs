@@ -38,7 +38,7 @@ pub use branches::{
 };
 pub use caller::Caller;
 pub use copies::Copies;
-pub use damage::{damaged, missing_versions};
+pub use damage::{damaged, drop_damaged_pages, missing_versions};
 pub use file_record::{Cut, FileRecord, LostEdits};
 pub use hosts::{Host, running_sessions};
 pub use lease_register::LeaseRegister;

@@ -192,6 +192,16 @@ impl<V: Serialize + DeserializeOwned> Pages<V> {
         Ok(())
     }
 
+    /// Forgets the pages of every worktree that cannot be read. Returns whether there were any.
+    pub fn drop_damaged(&mut self, checkout: &Checkout) -> bool {
+        let is_damaged = self.check(checkout).is_err();
+        for pages in self.0.values_mut() {
+            pages.retain(|page| page.entries(checkout).is_ok());
+        }
+        self.0.retain(|_, pages| !pages.is_empty());
+        is_damaged
+    }
+
     /// The names of the pages of every worktree.
     pub fn names(&self) -> impl Iterator<Item = String> {
         self.0

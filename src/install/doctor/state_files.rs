@@ -103,6 +103,11 @@ fn repair_unreadable(checkout: &Checkout) -> Result<Vec<String>> {
     }
     let _lock = state::lock(checkout)?;
     let mut notes = Vec::new();
+    for path in state::drop_damaged_pages(checkout)? {
+        notes.push(format!(
+            "{path} had lost some of its entries, which are rebuilt from the files' records"
+        ));
+    }
     for (path, _) in state::damaged(checkout) {
         // A folder that cannot be listed is left alone, because the records in it may be intact.
         let is_state_folder = path.extension().is_none() && path.is_dir();
