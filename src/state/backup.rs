@@ -80,8 +80,7 @@ pub struct FileBackup {
 #[serde(rename_all = "snake_case")]
 pub enum FileCopy {
     Whole(Version),
-    /// A large file that has only been appended to since this copy, as a log is.
-    Beginning(Version),
+
     /// The file was removed, or is a submodule.
     NothingToCopy,
     TooLarge,
@@ -92,7 +91,7 @@ pub enum FileCopy {
 impl FileCopy {
     pub fn version(&self) -> Option<&Version> {
         match self {
-            Self::Whole(version) | Self::Beginning(version) => Some(version),
+            Self::Whole(version) => Some(version),
             Self::NothingToCopy | Self::TooLarge | Self::Failed(_) => None,
         }
     }

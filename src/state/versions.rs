@@ -76,7 +76,7 @@ impl FileVersions<'_> {
         }
         let working = self.checkout.file_of_any_name(self.path);
         let previous_sha256 = previous.and_then(|previous| previous.sha256.as_deref());
-        let has_grown = || previous.is_some_and(|previous| self.was_appended_to(previous));
+        let has_grown = || previous.is_some_and(|previous| self.may_have_grown_from(previous));
         let copied = match (&file.bytes, previous_sha256) {
             (Some(bytes), _) => self.copies().add(bytes, previous_sha256),
             (None, Some(sha256)) if has_grown() => self.copies().add_grown(&working, size, sha256),
@@ -157,8 +157,18 @@ impl FileVersions<'_> {
         version.sha256.as_deref().is_some_and(has_it)
     }
 
-    /// Whether the working file still has the last bytes of the copy of `version`, at the same place.
+    /// Whether the working file begins with every byte of `version`.
     pub fn was_appended_to(&self, version: &Version) -> bool {
+        let begins_with = |sha256: &str| {
+            let size = Self::stored_size(self.checkout, sha256)?;
+            let working = File::open(self.checkout.file_of_any_name(self.path)).ok()?;
+            Some(sha256_of(working.take(size)).ok()? == sha256)
+        };
+        version.sha256.as_deref().and_then(begins_with) == Some(true)
+    }
+
+    /// Only a hint: whether the working file still has the last bytes of the copy of `version`, at the same place.
+    fn may_have_grown_from(&self, version: &Version) -> bool {
         let working = self.checkout.file_of_any_name(self.path);
         let compare = |sha256| {
             let mut copy = self.copies().open(sha256)?;

@@ -253,7 +253,7 @@ fn a_file_past_the_size_is_named_once() {
 }
 
 #[test]
-fn a_growing_log_is_not_copied_at_every_call() {
+fn a_growing_log_is_kept_whole_without_a_copy_for_every_call() {
     let world = world();
     let a = world.session("a");
     world.sh("seq 300000 > server.log").succeeds();
@@ -261,11 +261,13 @@ fn a_growing_log_is_not_copied_at_every_call() {
         unseen(&world, &a, "true").succeeds();
         world.sh("seq 1000 >> server.log").succeeds();
     }
-    assert_eq!(copies(&world), 1);
+    let log = world.read("server.log");
     unseen(&world, &a, "rm server.log").says(UNDO);
-    world
-        .sh("tama restore && seq 300000 | cmp - server.log")
-        .succeeds();
+    let usage = world.sh("du -sk .git/tama/versions").stdout;
+    let kilobytes: usize = usage.split_whitespace().next().unwrap().parse().unwrap();
+    assert!(kilobytes * 1024 < log.len() * 21 / 10, "{usage}");
+    world.sh("tama restore").succeeds();
+    assert!(world.read("server.log") == log);
 }
 
 #[test]

@@ -130,6 +130,9 @@ fn a_lost_page_refuses_edits_until_it_is_repaired() {
         .write(&path(0), "mine\n")
         .is_refused("tama doctor --repair");
     world.sh("tama doctor --repair").succeeds();
+    second
+        .write(&path(0), "mine\n")
+        .is_refused("which runs now");
     assert_eq!(world.held_by("first"), all_paths());
     first.sh("tama commit -m All").succeeds();
     assert_eq!(world.last_commit(), all_paths());
@@ -192,6 +195,22 @@ fn a_log_that_grows_through_shell_calls_takes_the_room_of_two_copies() {
         usage.split_whitespace().next().unwrap().parse().unwrap()
     };
     assert!(kilobytes(".git/tama/versions") < 2.1 * kilobytes("server.log"));
+}
+
+#[test]
+fn a_large_file_that_is_edited_in_the_middle_and_added_to_is_restored_whole() {
+    for lines in [250_000, 800_000] {
+        let world = World::with(&[("a.txt", "a\n")]);
+        let session = world.session("first");
+        world.script("../wipe", "git clean -qfd");
+        world.sh(&format!("seq {lines} > notes.csv")).succeeds();
+        session.sh("env ../missing || true").succeeds();
+        world.sh("printf EDITED | dd of=notes.csv bs=1 seek=9000 conv=notrunc && echo row >> notes.csv").succeeds();
+        let edited = world.read("notes.csv");
+        let note = session.sh("../wipe");
+        session.sh(&note.offered("tama restore")).succeeds();
+        assert!(world.read("notes.csv") == edited, "{lines} lines");
+    }
 }
 
 #[test]

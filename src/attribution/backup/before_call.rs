@@ -80,7 +80,7 @@ pub fn journal_from_backup(
     let before = match own.files.get(path) {
         Some(file) if file.head != head => return Ok(None),
         Some(file) => match &file.copy {
-            FileCopy::Whole(version) | FileCopy::Beginning(version) => Some(version.clone()),
+            FileCopy::Whole(version) => Some(version.clone()),
             FileCopy::NothingToCopy if file.stamp.is_none() => None,
             FileCopy::NothingToCopy => return Ok(None),
             FileCopy::TooLarge | FileCopy::Failed(_) => Some(unknown_contents(state, &backup)?),

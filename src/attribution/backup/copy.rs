@@ -12,9 +12,6 @@ use crate::state::{
 };
 use crate::store;
 
-/// A file of this size that only grows is copied again each time that it has doubled.
-const MIN_LOG_SIZE: u64 = 1 << 20;
-
 pub struct Copier<'a> {
     /// The checkout whose store takes the copies.
     pub outer: &'a Checkout,
@@ -84,13 +81,10 @@ impl Copier<'_> {
         }
         let copy = match stamp {
             None => head.map(|_| FileCopy::NothingToCopy),
-            Some(stamp) => match known.and_then(|known| self.copy_of_log(path, known, stamp)) {
-                Some(beginning) => Some(FileCopy::Beginning(beginning)),
-                None if !fits => Some(FileCopy::TooLarge),
-                None => self
-                    .read_and_copy(path, head, known.and_then(|known| known.copy.version()))
-                    .unwrap_or_else(|error| Some(FileCopy::Failed(error.to_string()))),
-            },
+            Some(_) if !fits => Some(FileCopy::TooLarge),
+            Some(_) => self
+                .read_and_copy(path, head, known.and_then(|known| known.copy.version()))
+                .unwrap_or_else(|error| Some(FileCopy::Failed(error.to_string()))),
         };
         let written_during_call = match (unchanged, stamp, self.last_call_ended) {
             (Some(known), _, _) => known.written_during_call,
@@ -108,25 +102,9 @@ impl Copier<'_> {
         }))
     }
 
-    fn stored_size(&self, version: &Version) -> Option<u64> {
-        FileVersions::stored_size(self.outer, version.sha256.as_ref()?)
-    }
-
     fn is_stored(&self, version: &Version) -> bool {
-        self.stored_size(version).is_some()
-    }
-
-    /// The `known` copy, if it is large and the file has only been appended to, and has not doubled.
-    fn copy_of_log(&self, path: &RepoPath, known: &FileBackup, now: FileStamp) -> Option<Version> {
-        let version = known.copy.version()?;
-        let copied = self.stored_size(version)?;
-        let is_growing_log = copied >= MIN_LOG_SIZE
-            && known.stamp?.inode() == now.inode()
-            && (copied + 1..copied * 2).contains(&now.size())
-            && self
-                .versions(&self.folder.join(path))
-                .was_appended_to(version);
-        is_growing_log.then(|| version.clone())
+        let is_stored = |sha256| FileVersions::stored_size(self.outer, sha256).is_some();
+        version.sha256.as_deref().is_some_and(is_stored)
     }
 
     /// `None` if the file is as HEAD has it.
