@@ -213,11 +213,8 @@ pub fn why_inseparable(
         let session = authors.iter().find_map(Author::session);
         session.map(|session| state.summary(session)).transpose()
     };
-    if !matches!(separation, Separation::Unchanged | Separation::Edited(_))
-        && let Some(journal) = &state.file(path)?.journal
-        && let Some(sha256) = state.versions(path).first_missing(journal)?
-    {
-        return Ok(Some(missing_copy::refusal(path, sha256)));
+    if let Some(sha256) = missing_version(state, path, separation)? {
+        return Ok(Some(missing_copy::refusal(path, &sha256)));
     }
     match separation {
         Separation::Unchanged | Separation::Edited(_) => Ok(None),
@@ -251,6 +248,23 @@ fn renamer_among(
     Ok(renamer.filter(|renamer| authors.contains(&Author::from(renamer))))
 }
 
+/// A version whose copy is gone, if that may be why the file cannot be separated.
+fn missing_version(
+    state: &Snapshot<'_>,
+    path: &RepoPath,
+    separation: &Separation,
+) -> Result<Option<String>> {
+    if !matches!(separation, Separation::Unchanged | Separation::Edited(_))
+        && let Some(journal) = &state.file(path)?.journal
+    {
+        return Ok(state
+            .versions(path)
+            .first_missing(journal)?
+            .map(str::to_owned));
+    }
+    Ok(None)
+}
+
 /// The kind of what [`why_inseparable`] says, if one command settles that for many files.
 pub fn common_problem_of(
     state: &Snapshot<'_>,
@@ -260,6 +274,7 @@ pub fn common_problem_of(
     let first_session =
         |authors: &BTreeSet<Author>| authors.iter().find_map(Author::session).cloned();
     Ok(match separation {
+        _ if missing_version(state, path, separation)?.is_some() => None,
         Separation::Overwritten(by) if by.contains(&Author::Unowned) => {
             Some(CommonProblem::OverwrittenByUnowned)
         }
