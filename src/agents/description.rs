@@ -7,8 +7,10 @@ use serde_json::Value;
 use super::event::{HookEvent, HookReply};
 use super::history::History;
 use super::registration::Registration;
-use super::transcript::Item;
+use super::transcript::{Item, Permission};
 use crate::env::Env;
+use crate::error::Result;
+use crate::messages;
 use crate::model::{Agent, SessionId, Task};
 
 /// One agent's formats and conventions. Each is a constant, so a hook spends no time building it.
@@ -40,9 +42,16 @@ pub struct AgentDescription {
     pub transcript_items: fn(&Value) -> Vec<Item<'_>>,
     /// Text that a record contains if it may end calls without naming them.
     pub ends_unnamed_calls: Option<&'static str>,
+    /// Whether a shell command has stopped writing once the transcript has a result for its call's id.
+    pub result_ends_command: bool,
+    /// Finds out whether a call was allowed to run, if the transcript has it under an id that no hook is told.
+    pub find_permission: Option<FindPermission>,
     /// How to find past commits in the agent's transcripts, if tama can.
     pub history: Option<History>,
 }
+
+/// Takes the transcript, tama's id for the call and the time at which it was made.
+type FindPermission = fn(&Utf8Path, &str, Timestamp) -> Result<Permission>;
 
 /// The environment variables by which a shell shows that the agent started it.
 pub struct ShellVariables {
@@ -78,6 +87,15 @@ impl Agent {
 
     pub fn is_operator_unless_registered(self) -> bool {
         self.description().shell_variables.only_if_registered
+    }
+
+    pub fn result_ends_command(self) -> bool {
+        self.description().result_ends_command
+    }
+
+    /// What to tell a session of this agent whose hooks have recorded nothing.
+    pub fn unprotected_notice(self) -> String {
+        messages::notices::unprotected(self, self.registration().loads_only_in_root)
     }
 
     pub fn typed_command(self, session: &SessionId, transcript: &Utf8Path) -> Option<TypedCommand> {

@@ -15,7 +15,7 @@ use crate::shell::apply_patch;
 use crate::store::log::lines_backwards;
 
 /// Records are only roughly in time order, so this many bytes are read whatever their timestamps say.
-const ALWAYS_READ: usize = 256 << 10;
+pub(super) const ALWAYS_READ: usize = 256 << 10;
 
 /// Claude Code writes a record about 100 ms after the time in it.
 pub const MAX_DELAY: SignedDuration = SignedDuration::from_millis(300);
@@ -53,16 +53,29 @@ pub enum Item<'a> {
 
 /// Whether the transcript holds the result of the call `id`, which was made at `made`.
 pub fn has_result(agent: Agent, transcript: &Utf8Path, id: &str, made: Timestamp) -> Result<bool> {
-    Ok(progress(agent, transcript, id, made)? != CallProgress::NoResult)
+    let progress = progress(agent, transcript, id, made)?;
+    Ok(!matches!(
+        progress,
+        CallProgress::NoResult | CallProgress::AwaitsPermission
+    ))
+}
+
+/// Whether the user and the permission rules have let a call run.
+#[derive(Debug, Clone, Copy)]
+pub enum Permission {
+    /// Or none was needed, as far as the transcript tells.
+    Given,
+    Asked,
+    Denied,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum CallProgress {
     NoResult,
+    AwaitsPermission,
     Refused,
-    HasResult,
-    /// It is over. If no event said so, it was refused or interrupted.
-    RoundIsOver,
+    /// It has a result, or the model has gone on without one.
+    Over,
 }
 
 /// What has become of the call `id`, which was made at `made`. It reads backwards until it finds the
@@ -73,6 +86,13 @@ pub fn progress(
     id: &str,
     made: Timestamp,
 ) -> Result<CallProgress> {
+    if let Some(find_permission) = agent.description().find_permission {
+        match find_permission(transcript, id, made)? {
+            Permission::Asked => return Ok(CallProgress::AwaitsPermission),
+            Permission::Denied => return Ok(CallProgress::Refused),
+            Permission::Given => {}
+        }
+    }
     let mut bytes_read = 0;
     for line in lines_backwards(transcript)? {
         let line = line?;
@@ -89,13 +109,13 @@ pub fn progress(
                     }
                     Item::Refusal { id: found } if found == id => return Ok(CallProgress::Refused),
                     Item::Result { id: found, .. } | Item::ToolEnd { id: found } if found == id => {
-                        return Ok(CallProgress::HasResult);
+                        return Ok(CallProgress::Over);
                     }
                     Item::ScriptEnd { id: found } if found == id || may_end_it => {
-                        return Ok(CallProgress::HasResult);
+                        return Ok(CallProgress::Over);
                     }
                     Item::RoundEnd { id_prefix } if may_end_it && id.starts_with(id_prefix) => {
-                        return Ok(CallProgress::RoundIsOver);
+                        return Ok(CallProgress::Over);
                     }
                     _ => {}
                 }
@@ -190,12 +210,12 @@ fn may_end_unnamed_calls(agent: Agent, line: &[u8]) -> bool {
     text.is_some_and(|text| contains(line, text))
 }
 
-fn parse_record(transcript: &Utf8Path, line: &[u8]) -> Result<Value> {
+pub(super) fn parse_record(transcript: &Utf8Path, line: &[u8]) -> Result<Value> {
     serde_json::from_slice(line).cannot("read a line of", transcript)
 }
 
 /// Finds a record's timestamp without parsing the record.
-fn timestamp_of(line: &[u8]) -> Option<Timestamp> {
+pub(super) fn timestamp_of(line: &[u8]) -> Option<Timestamp> {
     const FIELD: &[u8] = b"\"timestamp\":\"";
     let rest = &line[memmem::find(line, FIELD)? + FIELD.len()..];
     let value = &rest[..memchr::memchr(b'"', rest)?];

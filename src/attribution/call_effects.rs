@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use jiff::Timestamp;
+
 use super::aftermath::Aftermath;
+use super::unreported_calls::changed_at;
 use super::{backup, case_renames};
 use crate::error::Result;
 use crate::git::Checkout;
@@ -10,7 +13,6 @@ use crate::model::{
     Change, Commit, Evidence, Oid, OpenCall, RepoPath, ShellEffect, ShellWatch, WriteEvidence,
 };
 use crate::state::{Backup, Session, reviews};
-use crate::store;
 
 /// At most this many commits made or undone by one call are examined.
 const MAX_COMMITS_PER_CALL: usize = 200;
@@ -38,6 +40,8 @@ pub struct CallEffects {
     pub aftermath: Option<Aftermath>,
     /// What the call printed, if it has ended and its agent tells.
     pub output: String,
+    /// The new value of [`OpenCall::wrote_before`].
+    pub wrote_before: Option<Timestamp>,
 }
 
 impl CallEffects {
@@ -152,9 +156,7 @@ fn written_by_git(
     let mut written = BTreeSet::new();
     for incoming in &watch.incoming {
         for path in checkout.paths_changed_by(incoming)? {
-            // A removed file has no change time, so that of its nearest folder is used.
-            let stamp = checkout.file(&path).ancestors().find_map(store::stamp);
-            if stamp.is_some_and(|stamp| stamp.changed() >= call.opened) {
+            if changed_at(checkout, &path).is_some_and(|time| time >= call.opened) {
                 written.insert(path);
             }
         }

@@ -4,7 +4,7 @@ use log::debug;
 
 use super::aftermath::Aftermath;
 use super::call_effects::CallEffects;
-use super::refused_calls::{has_change_to_claim, was_refused};
+use super::unreported_calls::check_transcript;
 use super::{call_writes, stashed, unreviewed};
 use crate::error::Result;
 use crate::git::Checkout;
@@ -27,6 +27,8 @@ pub enum CallDisposition {
     Return,
     /// It wrote nothing, so close it without attributing anything to it.
     Discard,
+    /// Only note that it has begun or ceased to wait for the user's permission.
+    SetWroteBefore,
 }
 
 impl CallDisposition {
@@ -49,25 +51,21 @@ impl CallUpdates {
     ) -> Result<Self> {
         let mut updates = Vec::new();
         for call in Activity::read(checkout)?.calls {
-            let disposition = match decide(&call) {
-                Some(CallDisposition::Close) if was_refused(checkout, &call) => {
-                    CallDisposition::Discard
-                }
-                Some(disposition) => disposition,
-                None if has_change_to_claim(checkout, &call) && was_refused(checkout, &call) => {
-                    CallDisposition::Discard
-                }
-                None if call.phase == CallPhase::Unread
-                    || !visibility.may_be_running(call.host) =>
-                {
-                    CallDisposition::Close
-                }
-                None => continue,
+            let planned = decide(&call).or_else(|| {
+                (call.phase == CallPhase::Unread || !visibility.may_be_running(call.host))
+                    .then_some(CallDisposition::Close)
+            });
+            let (Some(disposition), wrote_before) = check_transcript(checkout, &call, planned)
+            else {
+                continue;
             };
             let mut effects = match disposition {
-                CallDisposition::Discard => CallEffects::default(),
+                CallDisposition::Discard | CallDisposition::SetWroteBefore => {
+                    CallEffects::default()
+                }
                 _ => CallEffects::find(checkout, &call, disposition.ends_a_call_that_ran())?,
             };
+            effects.wrote_before = wrote_before;
             if disposition.ends_a_call_that_ran()
                 && (call.shell.is_some() || names_long_file(checkout, &call))
             {
@@ -107,7 +105,14 @@ impl CallUpdates {
     fn apply(self, state: &mut Overlay<'_>) -> Result<()> {
         // One call may look at a file that another wrote, so all the evidence is added first.
         for (call, disposition, effects) in &self.0 {
-            if *disposition != CallDisposition::Discard {
+            state.update_calls(
+                |open| open.is_same_call(call) && open.phase == CallPhase::Running,
+                |open| open.wrote_before = effects.wrote_before,
+            );
+            if !matches!(
+                disposition,
+                CallDisposition::Discard | CallDisposition::SetWroteBefore
+            ) {
                 state.update_calls(|open| open.is_same_call(call), |open| effects.add_to(open));
             }
         }
@@ -167,6 +172,11 @@ fn update_call(
     else {
         return Ok(());
     };
+    // Or an event may have said that it goes on in the background, which its result does not end.
+    let was_reported = effects.wrote_before.is_some() && call.phase != CallPhase::Running;
+    if was_reported || disposition == CallDisposition::SetWroteBefore {
+        return Ok(());
+    }
     debug!("call {:?} of {}: {disposition:?}", call.key, call.session);
 
     let mut aftermath = effects.aftermath.clone();
@@ -197,6 +207,7 @@ fn update_call(
         call_writes::report_unconfirmed(state, &call)?;
     }
     match disposition {
+        CallDisposition::SetWroteBefore => {}
         CallDisposition::KeepOpen(phase) => {
             state.update_calls(is_this_call, |open| open.phase = phase.clone())
         }

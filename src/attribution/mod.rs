@@ -19,12 +19,12 @@ mod lost_edits;
 mod observe;
 mod owners;
 mod reconcile;
-mod refused_calls;
 mod regenerated;
 mod share;
 mod signs;
 mod stashed;
 pub mod unconfirmed;
+mod unreported_calls;
 mod unreviewed;
 mod write;
 
@@ -41,8 +41,8 @@ pub use observe::{
 };
 pub use owners::{has_made, line_owners, owners_of_dirty, separate};
 pub use reconcile::reconcile_records;
-pub use refused_calls::was_refused;
 pub use regenerated::record_regenerated;
 pub use share::Share;
 pub use signs::generated_part;
+pub use unreported_calls::was_refused;
 pub use write::{PrivateModes, require_replaceable, write_file, write_file_unrecorded};

@@ -9,7 +9,6 @@ use crate::attribution;
 use crate::context::CommandContext;
 use crate::error::Result;
 use crate::git::Checkout;
-use crate::messages;
 use crate::messages::commit_review::{self, Retry};
 use crate::messages::others_commits;
 use crate::model::{Author, Change, Commit, Oid, OpenCommit, RepoPath, SessionId};
@@ -331,10 +330,12 @@ fn review_without_session(
     );
     state.save()?;
     match *caller {
-        Caller::Unrecorded(agent) if is_refused => {
-            Err(commit_review::unrecorded_agent(agent, &sessions_edits).recorded())
-        }
-        Caller::Unrecorded(agent) => Ok(Some(messages::notices::unprotected(agent))),
+        Caller::Unrecorded(agent) if is_refused => Err(commit_review::unrecorded_agent(
+            &agent.unprotected_notice(),
+            &sessions_edits,
+        )
+        .recorded()),
+        Caller::Unrecorded(agent) => Ok(Some(agent.unprotected_notice())),
         _ if sessions_edits.is_empty() => Ok(None),
         _ => Ok(Some(format!(
             "this commit carries work in progress: {}",

@@ -212,6 +212,7 @@ impl Gate<'_> {
             transcript: self.event.transcript.clone().filter(|_| subagent.is_some()),
             subagent,
             opened: state.locked_at().unwrap_or_else(Timestamp::now),
+            wrote_before: None,
             phase: CallPhase::Running,
             evidence: intent.evidence.clone(),
             hint: call.hint.clone(),

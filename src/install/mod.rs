@@ -164,9 +164,13 @@ fn install_in_repository(
 fn advice(env: &Env, checkout: &Checkout, installation: &Installation) -> Vec<String> {
     let Installation { agents, binary, .. } = installation;
     let mut notes = Vec::new();
+    let in_home = user::registered_agents(env);
     for agent in agents {
-        if let Some(advice) = agent.registration().advice {
-            notes.push(advice.to_owned());
+        if agent.registration().loads_only_in_root && !in_home.contains(agent) {
+            notes.push(format!(
+                "Start {} in the checkout's root and trust the folder: anywhere else it loads no hooks, unless you run: tama install --user --agent {agent}",
+                agent.product()
+            ));
         }
     }
     if agents.is_empty() {

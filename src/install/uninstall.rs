@@ -65,7 +65,10 @@ pub(super) fn require_operator(
     agents: &[Agent],
 ) -> Result<()> {
     let here = env.cwd().and_then(Checkout::containing).unwrap_or(None);
-    for checkout in [checkout, here.as_ref()] {
+    // Without a checkout a session cannot be named, so that is tried last.
+    let mut checkouts = [checkout, here.as_ref()];
+    checkouts.sort_by_key(Option::is_none);
+    for checkout in checkouts {
         // Damaged state must not keep the operator from uninstalling, so the environment decides then.
         let caller = Caller::identify(env, checkout).or_else(|_| Caller::identify(env, None))?;
         if !caller.is_operator() {

@@ -51,6 +51,11 @@ pub(super) fn installed_dir(env: &Env) -> Result<Utf8PathBuf> {
     }
 }
 
+/// The agents that are registered in the user's home, if there is one.
+pub(super) fn registered_agents(env: &Env) -> Vec<Agent> {
+    installed_dir(env).map_or_else(|_| Vec::new(), |folder| agents_with_hook_files(&folder))
+}
+
 /// The [`installed_dir`] with its record.
 struct UserFolder<'a> {
     env: &'a Env,

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::commands::{CommitCommandLine, PathLists};
-use super::{commands, notices, stopped_operation};
+use super::{commands, stopped_operation};
 use crate::error::Error;
-use crate::model::{Agent, Author, Change, RepoPath, SessionId, SessionSummary};
+use crate::model::{Author, Change, RepoPath, SessionId, SessionSummary};
 use crate::text::{listed, shell_word, shortened};
 
 /// tama's Git hook refuses a `tama commit` with this, and `tama commit` then tries again.
@@ -62,11 +62,11 @@ pub fn holds_others_edits(session: &SessionId, findings: &[String], remedy: &str
     with_findings(&headline, findings, remedy)
 }
 
-pub fn unrecorded_agent(agent: Agent, findings: &[String]) -> Error {
+pub fn unrecorded_agent(unprotected_notice: &str, findings: &[String]) -> Error {
     with_findings(
         "commit-review: BLOCKED: this commit holds other sessions' edits",
         findings,
-        &format!("Unstage them. Also, {}", notices::unprotected(agent)),
+        &format!("Unstage them. Also, {unprotected_notice}"),
     )
 }
 

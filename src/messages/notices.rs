@@ -45,10 +45,18 @@ pub fn rename_not_staged(old: &RepoPath, new: &RepoPath, error: &Error) -> Strin
     )
 }
 
-pub fn unprotected(agent: Agent) -> String {
+pub fn unprotected(agent: Agent, loads_only_in_root: bool) -> String {
+    let remedy = if loads_only_in_root {
+        format!(
+            "The likely cause is that it was started in a subdirectory. The operator restarts it in the checkout's \
+             root, or anywhere after running: tama install --user --agent {agent}\nThey find other causes"
+        )
+    } else {
+        "The operator finds out why".to_owned()
+    };
     format!(
-        "this {agent} session is unprotected: its hooks are not loaded, so none of its edits are recorded. The operator \
-         finds out why with: tama doctor"
+        "this {agent} session is unprotected: its hooks are not loaded, so none of its edits are recorded. {remedy} \
+         with: tama doctor"
     )
 }
 

@@ -28,6 +28,10 @@ pub struct OpenCall {
     pub transcript: Option<Utf8PathBuf>,
     /// Taken from the file system's clock, so that it can be compared with files' change times.
     pub opened: Timestamp,
+    /// The call made no change at or after this time, by its transcript. While the call waits for the user's
+    /// permission, this is when it was opened.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wrote_before: Option<Timestamp>,
     pub phase: CallPhase,
     pub evidence: Evidence,
     #[serde(default, skip_serializing_if = "EditHint::is_empty")]

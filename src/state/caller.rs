@@ -6,7 +6,6 @@ use crate::agents;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::Checkout;
-use crate::messages;
 use crate::model::{Agent, SessionId};
 use crate::process::{self, PidVisibility};
 use crate::text::listed;
@@ -107,9 +106,7 @@ impl Caller {
     pub fn require_session(&self, operator_hint: &str) -> Result<(&SessionId, Agent)> {
         match self {
             Self::Session { id, agent, .. } => Ok((id, *agent)),
-            Self::Unrecorded(agent) => {
-                Err(Error::forbidden(messages::notices::unprotected(*agent)))
-            }
+            Self::Unrecorded(agent) => Err(Error::forbidden(agent.unprotected_notice())),
             Self::Operator => Err(Error::forbidden(format!(
                 "no agent session runs this command. {operator_hint}"
             ))),

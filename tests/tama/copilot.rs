@@ -6,7 +6,7 @@ use crate::support::{Outcome, Session, World, quoted};
 
 const A: &[(&str, &str)] = &[("a.txt", "one\n")];
 
-fn send(host: &Session<'_>, event: &str, mut payload: Value) -> Outcome {
+pub fn send(host: &Session<'_>, event: &str, mut payload: Value) -> Outcome {
     payload["hook_event_name"] = event.into();
     payload["cwd"] = json!(host.cwd);
     if payload["session_id"].is_null() {
@@ -143,7 +143,9 @@ fn a_denied_edit_ends_with_its_round_in_the_transcript_and_a_later_save_is_the_o
         .write("a.txt", "x")
         .is_refused("leased to session first");
 
-    round_ends("2999-01-01T00:00:00Z", None);
+    round_ends(&jiff::Timestamp::now().to_string(), None);
+    // The clock of file times is coarse.
+    std::thread::sleep(std::time::Duration::from_millis(20));
     world.write("a.txt", "the operator's\n");
     send(
         &copilot,

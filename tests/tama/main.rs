@@ -76,6 +76,7 @@ mod try_trees;
 mod typed_commands;
 mod unformatted_head;
 mod unknown_tools;
+mod unreported_calls;
 mod unscored;
 mod upgrade;
 mod user_install;

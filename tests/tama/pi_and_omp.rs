@@ -62,6 +62,21 @@ fn pis_paths_are_resolved_as_its_tools_resolve_them() {
 }
 
 #[test]
+fn an_agent_that_needs_the_root_is_told_so_when_its_hooks_are_not_loaded() {
+    let world = World::with(A);
+    for (marker, agent) in [("PI_CODING_AGENT", "pi"), ("GEMINI_CLI", "gemini")] {
+        world
+            .sh(&format!("{marker}=1 tama commit -m x"))
+            .says("started in a subdirectory")
+            .says(&format!("tama install --user --agent {agent}\n"));
+    }
+    world
+        .sh("CLAUDECODE=1 tama commit -m x")
+        .says("is unprotected")
+        .omits("subdirectory");
+}
+
+#[test]
 fn the_doctor_says_when_pi_does_not_trust_the_folder() {
     let world = World::unprotected(A);
     world

@@ -164,3 +164,23 @@ fn of_codexs_two_hooks_one_answers_and_a_single_one_answers_every_event() {
     assert_eq!(send("two").succeeds().text(), "");
     send("three").says("leased to session first");
 }
+
+#[test]
+fn an_agent_registered_in_the_home_folder_may_start_anywhere() {
+    let world = World::unprotected(A);
+    world.sh("tama install --user --agent pi").succeeds();
+    world
+        .sh("tama install --agent pi --agent gemini")
+        .succeeds()
+        .says("Start Gemini CLI in the checkout's root")
+        .omits("Start pi");
+}
+
+#[test]
+fn a_session_that_tries_to_uninstall_is_named() {
+    let world = World::with(A);
+    world
+        .session("first")
+        .sh("CLAUDECODE=1 tama uninstall --user")
+        .is_refused("and first runs this");
+}

@@ -42,7 +42,7 @@ pub const REGISTRATION: Registration = Registration {
     link: None,
     check_link_is_loaded: None,
     linked_worktree_folder: None,
-    advice: None,
+    loads_only_in_root: false,
 };
 
 /// The most local file that sets `disableAllHooks` decides.

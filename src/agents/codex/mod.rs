@@ -34,6 +34,9 @@ pub const DESCRIPTION: AgentDescription = AgentDescription {
     title,
     transcript_items: hook::transcript_items,
     ends_unnamed_calls: Some("Script "),
+    // A long command returns, and goes on.
+    result_ends_command: false,
+    find_permission: None,
     history: Some(history::HISTORY),
 };
 

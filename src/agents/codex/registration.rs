@@ -44,7 +44,7 @@ pub const REGISTRATION: Registration = Registration {
     link: None,
     check_link_is_loaded: None,
     linked_worktree_folder: Some(".codex"),
-    advice: None,
+    loads_only_in_root: false,
 };
 
 fn required_user_action(

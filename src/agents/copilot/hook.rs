@@ -18,7 +18,6 @@ use crate::env::Env;
 use crate::error::Result;
 use crate::model::{Agent, SessionId, Task, TurnState};
 use crate::shell::apply_patch;
-use crate::store;
 
 /// The agent's own tools that write no working file. A sub-agent's calls have hooks of their own.
 const NON_WRITING_TOOLS: &str = "Read Glob Grep WebFetch WebSearch Agent AskUserQuestion TodoWrite \
@@ -146,14 +145,8 @@ fn event_kind(env: &Env, payload: &CopilotPayload) -> EventKind {
     }
 }
 
-/// Pairs a call's start with its end. Two sub-agents may make the same call at once.
 fn call_key(payload: &CopilotPayload) -> String {
-    let sender = payload
-        .agent_id
-        .as_deref()
-        .unwrap_or(transcript::MAIN_AGENT);
-    let digest = store::file_name(&format!("{} {}", payload.tool_name, payload.tool_input));
-    format!("{sender}-{digest}")
+    transcript::call_id(payload.agent_id.as_deref(), &payload.tool_input)
 }
 
 fn is_edit_tool(payload: &CopilotPayload) -> bool {

@@ -1,6 +1,7 @@
 //! GitHub Copilot CLI.
 
 mod hook;
+mod permission;
 mod registration;
 mod transcript;
 
@@ -34,6 +35,8 @@ pub const DESCRIPTION: AgentDescription = AgentDescription {
     title: transcript::title,
     transcript_items: transcript::items,
     ends_unnamed_calls: Some("assistant.turn_end"),
+    result_ends_command: true,
+    find_permission: Some(permission::find),
     history: Some(transcript::HISTORY),
 };
 

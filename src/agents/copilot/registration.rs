@@ -34,7 +34,7 @@ pub const REGISTRATION: Registration = Registration {
     }),
     check_link_is_loaded: Some(required_user_action),
     linked_worktree_folder: None,
-    advice: None,
+    loads_only_in_root: false,
 };
 
 fn required_user_action(env: &Env, link: &InstalledLink) -> Result<Option<RequiredUserAction>> {

@@ -20,8 +20,9 @@ use crate::agents::titles::both_ends;
 use crate::agents::transcript::Item;
 use crate::env::Env;
 use crate::model::{Agent, SessionId, Task};
+use crate::store;
 
-pub const MAIN_AGENT: &str = "main";
+const MAIN_AGENT: &str = "main";
 
 pub const HISTORY: History = History {
     agent: Agent::Copilot,
@@ -55,8 +56,22 @@ pub fn title(_: &SessionId, transcript: &Utf8Path) -> Option<Task> {
     }
 }
 
-/// A "turn" is one reply of the model with its calls. The ids that tama gives to calls start with the
-/// sub-agent's, or with [`MAIN_AGENT`].
+/// tama's id for a call, made of what both its hooks and its record have. Two sub-agents may make the same
+/// call at once.
+pub fn call_id(subagent: Option<&str>, input: &Value) -> String {
+    let mut input = input.clone();
+    input.sort_all_objects();
+    let digest = store::file_name(&input.to_string());
+    format!("{}-{digest}", subagent.unwrap_or(MAIN_AGENT))
+}
+
+/// Whether the data of a `permission.completed` record lets the call run.
+pub fn is_approval(data: &Value) -> bool {
+    let kind = data["result"]["kind"].as_str();
+    kind.is_some_and(|kind| kind.starts_with("approved"))
+}
+
+/// A "turn" is one reply of the model with its calls.
 pub fn items(record: &Value) -> Vec<Item<'_>> {
     if record["type"] != "assistant.turn_end" {
         return Vec::new();
@@ -133,10 +148,7 @@ impl HistoryReader for CopilotReader {
                 {
                     call.admitted = Some(timestamp);
                     // The call has no result if the user cancels it at the prompt.
-                    if !data["result"]["kind"]
-                        .as_str()
-                        .is_some_and(|kind| kind.starts_with("approved"))
-                    {
+                    if !is_approval(&data) {
                         let id = call.id.clone();
                         calls.take_open(&id);
                     }

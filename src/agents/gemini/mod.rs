@@ -26,5 +26,8 @@ pub const DESCRIPTION: AgentDescription = AgentDescription {
     title: |_, _| None,
     transcript_items: hook::transcript_items,
     ends_unnamed_calls: None,
+    // Commands that run side by side may be given the same id.
+    result_ends_command: false,
+    find_permission: None,
     history: None,
 };

@@ -32,7 +32,5 @@ pub const REGISTRATION: Registration = Registration {
     link: None,
     check_link_is_loaded: None,
     linked_worktree_folder: None,
-    advice: Some(
-        "Start Gemini CLI in the checkout's root and trust the folder: anywhere else it loads no hooks, unless you run: tama install --user",
-    ),
+    loads_only_in_root: true,
 };

@@ -49,7 +49,7 @@ pub const REGISTRATION: Registration = Registration {
     }),
     check_link_is_loaded: None,
     linked_worktree_folder: None,
-    advice: None,
+    loads_only_in_root: false,
 };
 
 /// OMP uses `$XDG_DATA_HOME/omp` only once `omp config migrate` has created it.

@@ -27,5 +27,7 @@ pub const DESCRIPTION: AgentDescription = AgentDescription {
     title: |_, _| None,
     transcript_items: |_| Vec::new(),
     ends_unnamed_calls: None,
+    result_ends_command: true,
+    find_permission: None,
     history: None,
 };

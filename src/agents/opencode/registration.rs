@@ -27,5 +27,5 @@ pub const REGISTRATION: Registration = Registration {
     }),
     check_link_is_loaded: None,
     linked_worktree_folder: None,
-    advice: None,
+    loads_only_in_root: false,
 };

@@ -34,6 +34,8 @@ pub const DESCRIPTION: AgentDescription = AgentDescription {
     title,
     transcript_items: pi_family::transcript_items,
     ends_unnamed_calls: None,
+    result_ends_command: true,
+    find_permission: None,
     history: Some(HISTORY),
 };
 

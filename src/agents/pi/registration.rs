@@ -33,9 +33,7 @@ pub const REGISTRATION: Registration = Registration {
     }),
     check_link_is_loaded: Some(check_trust),
     linked_worktree_folder: None,
-    advice: Some(
-        "Start pi in the checkout's root: anywhere else it loads no hooks, unless you run: tama install --user",
-    ),
+    loads_only_in_root: true,
 };
 
 /// pi loads a folder's extensions only if it is trusted. The decision for the nearest folder counts.

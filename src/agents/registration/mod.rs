@@ -36,8 +36,8 @@ pub struct Registration {
     pub check_link_is_loaded: Option<LinkCheck>,
     /// A folder that must exist in a linked worktree for the agent to load the main worktree's settings.
     pub linked_worktree_folder: Option<&'static str>,
-    /// Printed after installing: something the user must do that tama cannot check.
-    pub advice: Option<&'static str>,
+    /// Whether the agent misses a checkout's hooks if it starts in a subdirectory, which tama cannot check.
+    pub loads_only_in_root: bool,
 }
 
 /// Where `tama install --user` registers. The agent loads these for every repository.

@@ -16,6 +16,7 @@ fn shell(session: &str, path: &str, strength: WriteEvidence) -> OpenCall {
         subagent: None,
         transcript: None,
         opened: Timestamp::UNIX_EPOCH,
+        wrote_before: None,
         phase: CallPhase::Running,
         evidence,
         hint: Default::default(),

@@ -4,7 +4,7 @@ use log::debug;
 
 use super::{RecordUpdate, Writer};
 use crate::attribution::author::{Attribution, ChangeFacts, FileRole, author_of};
-use crate::attribution::{after_edit_hooks, lost_edits, signs, unconfirmed};
+use crate::attribution::{after_edit_hooks, lost_edits, signs, unconfirmed, unreported_calls};
 use crate::error::Result;
 use crate::model::{Author, FileStamp, ShellEffect, StepKind};
 
@@ -29,6 +29,7 @@ impl RecordUpdate<'_, '_> {
                 ..Attribution::new(Author::from(&edit.session), StepKind::Unchecked)
             });
         }
+        let calls = unreported_calls::able_to_have_changed(self.state, &self.path);
         let facts = ChangeFacts {
             path: &self.path,
             is_new_file: self.journal.last().is_none()
@@ -39,7 +40,7 @@ impl RecordUpdate<'_, '_> {
             role: self.role()?,
             undoes: lost_edits::undone_by(&self.journal, self.working.entry),
             lease_holder,
-            open_calls: self.state.calls(),
+            open_calls: &calls,
             ending_call,
         };
         for call in facts.open_calls {

@@ -1,4 +1,4 @@
-//! Calls that tama admits and Claude Code then refuses, which no event reports.
+//! Calls that tama admits and the agent then refuses, which no event reports.
 
 use serde_json::json;
 
@@ -16,7 +16,7 @@ fn world_with_refusals() -> World {
     world
 }
 
-/// Lets Claude Code write its transcript, as it does while a real model thinks.
+/// Lets the agent write its transcript, as it does while a real model thinks.
 fn think() {
     std::thread::sleep(std::time::Duration::from_millis(400));
 }
@@ -58,4 +58,20 @@ fn a_save_after_a_command_that_a_rule_denied_stops_no_commit() {
         .omits("unconfirmed");
     assert_eq!(world.committed("a.txt"), "two\n");
     assert_eq!(world.committed("b.txt"), "one\n");
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn a_save_after_a_call_that_a_rule_of_copilots_denied_is_the_operators() {
+    let world = World::for_agents(&[("a.txt", "one\n"), ("b.txt", "one\n"), ("c.txt", "one\n")]);
+    let rules = ["--deny-tool=write(b.txt)", "--deny-tool=shell(rm)"];
+    let agent = world.agent_with("copilot", &rules);
+    agent.edit("a.txt", "one", "two").succeeds();
+    agent.edit("b.txt", "one", "two").says("denied");
+    agent.sh("rm c.txt").says("denied");
+    world.write("b.txt", "the operator's\n");
+    world.write("c.txt", "the operator's\n");
+    think();
+    agent.sh("tama commit -m Two").succeeds();
+    assert_eq!(world.last_commit(), ["a.txt"]);
 }

@@ -131,3 +131,30 @@ fn copilot_shows_a_request_as_its_turn_ends() {
         terminal.agent.begin(&json!({"end_turn": true}))
     });
 }
+
+#[test]
+#[ignore = "needs the agents"]
+fn a_call_that_is_denied_at_copilots_prompt_claims_no_save_and_an_approved_one_commits() {
+    let world = world();
+    let config = json!({"trustedFolders": [world.repo]});
+    world.write(world.home.join(".copilot/config.json"), config.to_string());
+    let terminal = Terminal::start_with(&world, "copilot", &[], "COPILOT_ALLOW_ALL=false");
+    let ask = |step| {
+        terminal.agent.begin(&step);
+        terminal.wait_until(|screen| screen.contains("Do you want"));
+    };
+    for step in [
+        json!({"shell": "sed -i s/notes/NOTES/ notes.md"}),
+        json!({"edit": "notes.md", "old": "notes", "new": "NOTES"}),
+    ] {
+        ask(step);
+        world.write("notes.md", world.read("notes.md") + "the operator's\n");
+        terminal.shows_after("cancelled by user", || terminal.press("Escape"));
+        terminal.start_turn();
+    }
+
+    ask(json!({"shell": "sed -i s/one/ONE/ a.txt && tama commit -m Edit"}));
+    terminal.press("1");
+    terminal.wait_until(|_| world.committed("a.txt").contains("ONE"));
+    assert_eq!(world.last_commit(), ["a.txt"]);
+}

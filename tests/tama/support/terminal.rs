@@ -25,13 +25,24 @@ impl<'a> Terminal<'a> {
     /// [`Self::end_turn`] and a `!command` know only Claude Code's screen.
     #[track_caller]
     pub fn start_agent(world: &'a World, name: &'static str, arguments: &[&str]) -> Self {
-        let socket = world.dir.join("tmux");
-        let options = [
-            "--terminal",
-            socket.to_str().unwrap(),
-            "--env",
+        Self::start_with(
+            world,
+            name,
+            arguments,
             "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS=1",
-        ];
+        )
+    }
+
+    /// `variable` is `NAME=VALUE`.
+    #[track_caller]
+    pub fn start_with(
+        world: &'a World,
+        name: &'static str,
+        arguments: &[&str],
+        variable: &str,
+    ) -> Self {
+        let socket = world.dir.join("tmux");
+        let options = ["--terminal", socket.to_str().unwrap(), "--env", variable];
         let agent = Agent::launch_with(world, name, arguments, &options).briefed();
         Self { agent, world }
     }
