@@ -151,6 +151,15 @@ impl Reader {
             WordPart::Parameter { expression, quoted } => {
                 (self.expand_parameter(&expression), quoted)
             }
+            WordPart::Element {
+                array,
+                subscript,
+                modifiers,
+                quoted,
+            } => {
+                let values = self.known_elements(&array, &subscript, &modifiers);
+                (values.unwrap_or_else(|| vec![UNKNOWN.to_owned()]), quoted)
+            }
             WordPart::Substitution { skeleton, quoted } => {
                 let output = self.in_subshell(|reader| reader.follow_skeleton(&skeleton, UNKNOWN));
                 (vec![output.trim_end_matches('\n').to_owned()], quoted)
@@ -183,6 +192,46 @@ impl Reader {
         let (name, modifier) = expression.split_at(name_length);
         let value = apply_modifier(self.variable(name)?, modifier)?;
         Some(vec![value.to_owned()])
+    }
+
+    /// The values of zsh's `$array[subscript]`.
+    fn known_elements(&self, array: &str, subscript: &str, modifiers: &str) -> Option<Vec<String>> {
+        let values = self.known_parameter(array)?;
+        // With one value it may be no array, and in Bash's `$prefix[0-9]` the brackets are a glob.
+        if let [value] = &values[..]
+            && !["1", "-1", "@", "*"].contains(&subscript)
+        {
+            let is_glob = !subscript.contains(['$', ',']);
+            return is_glob.then(|| vec![format!("{value}[{subscript}]{modifiers}")]);
+        }
+        // An unknown value may stand for any number of elements.
+        if !values.iter().all(|value| is_known(value)) {
+            return None;
+        }
+        let (first, last) = match subscript {
+            "@" | "*" => ("1", "-1"),
+            _ => subscript.split_once(',').unwrap_or((subscript, subscript)),
+        };
+        let range =
+            self.element_index(first, values.len())?..=self.element_index(last, values.len())?;
+        let modified = |value: &String| apply_modifier(value, modifiers).map(str::to_owned);
+        values.get(range)?.iter().map(modified).collect()
+    }
+
+    /// Which of `length` elements a number or a variable means. zsh counts from 1, or back from -1.
+    fn element_index(&self, subscript: &str, length: usize) -> Option<usize> {
+        let number: isize = match subscript.parse() {
+            Ok(number) => number,
+            Err(_) => self
+                .variable(subscript.trim_start_matches('$'))?
+                .parse()
+                .ok()?,
+        };
+        if number < 0 {
+            length.checked_add_signed(number)
+        } else {
+            number.unsigned_abs().checked_sub(1)
+        }
     }
 
     fn variable(&self, name: &str) -> Option<&str> {

@@ -50,6 +50,13 @@ pub enum WordPart {
     Literal(String),
     /// `$expression` or `${expression}`.
     Parameter { expression: String, quoted: bool },
+    /// zsh's `$array[subscript]`, and any `modifiers` after it.
+    Element {
+        array: String,
+        subscript: String,
+        modifiers: String,
+        quoted: bool,
+    },
     /// `$(…)`, backticks, `<(…)`, `>(…)` or `=(…)`.
     Substitution { skeleton: String, quoted: bool },
     /// The `.N` of zsh's `*.log(.N)`.
@@ -256,6 +263,15 @@ impl<'a> Lexer<'a> {
         let mut expression = self.take_parameter()?.to_owned();
         if expression.is_empty() {
             return self.push_literal('$');
+        }
+        if !has_braces && let Some(subscript) = self.take_subscript() {
+            let modifiers = self.take_modifiers().to_owned();
+            return self.push_part(WordPart::Element {
+                array: expression,
+                subscript: subscript.to_owned(),
+                modifiers,
+                quoted,
+            });
         }
         if !has_braces {
             expression += self.take_modifiers();

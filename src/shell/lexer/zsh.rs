@@ -1,7 +1,7 @@
 //! Rewrites zsh's own syntax into what the Bash grammar can parse. To Bash, each of these forms is an
 //! error or means something that nobody wants, so one reading serves both shells.
 
-use super::{Lexed, Lexer, WordPart, ends_word};
+use super::{Lexed, Lexer, WordPart, ends_word, is_name_character};
 use crate::shell::paths::WILDCARDS;
 
 /// A longer text in parentheses is not taken for part of a glob.
@@ -51,6 +51,17 @@ impl<'a> Lexer<'a> {
             return Ok(());
         }
         self.push_part(WordPart::GlobQualifiers(inside.to_owned()))
+    }
+
+    /// After `$name`, takes a subscript such as `[2]`, `[$i]` or `[2,-1]`, and returns the inside.
+    pub(super) fn take_subscript(&mut self) -> Option<&'a str> {
+        let inside = self.cursor.rest().strip_prefix('[')?;
+        let length = inside.find(|c| !is_name_character(c) && !"$#@*,+-".contains(c))?;
+        if length == 0 || !inside[length..].starts_with(']') {
+            return None;
+        }
+        self.cursor.take("[".len() + length + "]".len());
+        Some(&inside[..length])
     }
 
     /// After `$name`, takes modifiers such as the `:r` of `$file:r.md`. Followed by a letter, as in
