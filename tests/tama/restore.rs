@@ -538,3 +538,15 @@ fn a_dropped_line_is_its_authors_whoever_puts_it_back_and_whoever_commits_first(
         }
     }
 }
+
+#[test]
+fn a_discarded_change_to_the_operators_new_file_comes_back_in_its_place() {
+    let world = World::with(&[("a.txt", "a\n")]);
+    world.write("draft.txt", "one\ntwo\n");
+    let session = world.session("first");
+    session.edit("draft.txt", "one", "ONE").succeeds();
+    let discarded = session.sh("tama discard");
+    assert_eq!(world.read("draft.txt"), "one\ntwo\n");
+    session.sh(&discarded.offered("tama restore")).succeeds();
+    assert_eq!(world.read("draft.txt"), "ONE\ntwo\n");
+}

@@ -79,6 +79,19 @@ impl Writes {
         head: Option<Entry>,
         working: &FileContent,
     ) -> Result<Self> {
+        // The file is as the session found it, perhaps with others' uncommitted lines that it then changed.
+        let author = Author::from(session);
+        if journal
+            .length_before_edits_of(&author, working.entry())
+            .is_some()
+        {
+            return Ok(Self::Whole(WholeFile {
+                content: journal.current().cloned().into(),
+                author,
+                overlapped: false,
+                coauthors: journal.coauthors_of(session).cloned().collect(),
+            }));
+        }
         // The reset that wiped the edits may have been undone, so that HEAD is again what they were made on.
         let is_back =
             head != journal.head && LineHistory::new(versions, journal, head)?.accounts_for_head();
