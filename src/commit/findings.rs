@@ -1,6 +1,6 @@
 //! The review's rule: every path that a commit changes is what the session's own edits make of it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use log::debug;
 
@@ -40,6 +40,10 @@ pub fn findings(
 ) -> Result<Findings> {
     let mut findings = Findings::default();
     let moved_lines = MovedLines::of(state, session)?;
+    let files = changes
+        .iter()
+        .map(|change| (&change.path, change.after.is_none()));
+    let halves = halves_of_renames(state, files)?;
     for change in changes {
         attribution::make_way(state, &change.path)?;
         if let Some(share) = share {
@@ -50,13 +54,8 @@ pub fn findings(
         if !admitted {
             let problem = why_refused(state, session, &change.path, &mut findings.unowned)?;
             findings.lines.push(format!("{}: {problem}", change.path));
-        } else if change.after.is_some()
-            && exemptions.merged_tree.is_none()
-            && let Some(problem) = half_of_rename(state, &change.path, |old| {
-                changes
-                    .iter()
-                    .any(|change| change.path == *old && change.after.is_none())
-            })?
+        } else if exemptions.merged_tree.is_none()
+            && let Some(problem) = halves.get(&change.path)
         {
             findings.lines.push(format!("{}: {problem}", change.path));
         } else if let Some(share) = share
@@ -73,21 +72,38 @@ pub fn findings(
     Ok(findings)
 }
 
-/// Where case is ignored, a commit that adds a renamed file's new name must also remove the old one.
-pub fn half_of_rename(
+/// Where case is ignored, a commit that adds a new spelling of a file or a folder must remove all of the
+/// old one. Given its files, each with whether it is removed, returns a problem for each such spelling.
+pub fn halves_of_renames<'p>(
     state: &Overlay<'_>,
-    added: &RepoPath,
-    is_removed: impl Fn(&RepoPath) -> bool,
-) -> Result<Option<String>> {
-    if let Some(old) = state
-        .checkout()
-        .other_spelling_in(state.head()?.tree, added)?
-        && state.head_entry(&old)?.is_some()
-        && !is_removed(&old)
-    {
-        return Ok(Some(commit_review::half_of_rename(&old)));
+    files: impl Iterator<Item = (&'p RepoPath, bool)>,
+) -> Result<BTreeMap<&'p RepoPath, String>> {
+    let checkout = state.checkout();
+    let mut problems = BTreeMap::new();
+    if checkout.name_rules()?.is_none() {
+        return Ok(problems);
     }
-    Ok(None)
+    let (removed, written): (Vec<_>, Vec<_>) = files.partition(|(_, is_removed)| *is_removed);
+    let removed: BTreeSet<&RepoPath> = removed.into_iter().map(|(path, _)| path).collect();
+    let tree = state.head()?.tree;
+    let mut checked = BTreeSet::new();
+    for (path, _) in written {
+        for beginning in path.as_path().ancestors() {
+            let new = RepoPath::new(beginning.as_str());
+            if checked.insert(beginning)
+                && let Some(old) = checkout.other_spelling_in(tree, &new)?
+                && let Some(left) = checkout.file_left_in(tree, &old, &removed)?
+            {
+                let problem = if left == old {
+                    commit_review::half_of_rename(&old)
+                } else {
+                    commit_review::half_of_folder_rename(&old, &new, &left)
+                };
+                problems.insert(path, problem);
+            }
+        }
+    }
+    Ok(problems)
 }
 
 pub fn is_admitted(

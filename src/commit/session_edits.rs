@@ -115,12 +115,9 @@ impl SessionEdits {
         }
         edits.require_one_name_per_file(state)?;
         for named in within {
-            if !named.as_str().is_empty() && !edited.iter().any(|path| path.is_within(named)) {
-                if edits
-                    .left_to_others
-                    .iter()
-                    .any(|path| path.is_within(named))
-                {
+            let is_named = |path: &RepoPath| state.checkout().is_within_any_spelling(path, named);
+            if !named.as_str().is_empty() && !edited.iter().any(is_named) {
+                if edits.left_to_others.iter().any(is_named) {
                     return Err(subagents::nothing_to_commit(std::slice::from_ref(named)));
                 }
                 return Err(Error::refused(format!(
@@ -132,13 +129,12 @@ impl SessionEdits {
     }
 
     fn require_one_name_per_file(&mut self, state: &Overlay<'_>) -> Result<()> {
-        let is_removed = |old: &RepoPath| self.files.contains(&(old.clone(), FileContent::Removed));
-        for (path, content) in &self.files {
-            if *content != FileContent::Removed
-                && let Some(problem) = findings::half_of_rename(state, path, is_removed)?
-            {
-                self.problems.push(format!("{path}: {problem}"));
-            }
+        let files = self
+            .files
+            .iter()
+            .map(|(path, content)| (path, *content == FileContent::Removed));
+        for (path, problem) in findings::halves_of_renames(state, files)? {
+            self.problems.push(format!("{path}: {problem}"));
         }
         Ok(())
     }

@@ -1,9 +1,11 @@
 //! Renames that change only the case or Unicode form of a name, where the file system ignores those.
 
+use std::collections::BTreeSet;
+
 use super::Checkout;
 use super::names::NameRules;
 use crate::error::Result;
-use crate::model::RepoPath;
+use crate::model::{Oid, RepoPath};
 use crate::store;
 
 impl Checkout {
@@ -53,6 +55,30 @@ impl Checkout {
         }
         self.forget_listings();
         Ok(())
+    }
+
+    /// A file that `tree` has at or below `path`, and that is not among the `removed`.
+    pub fn file_left_in(
+        &self,
+        tree: Oid,
+        path: &RepoPath,
+        removed: &BTreeSet<&RepoPath>,
+    ) -> Result<Option<RepoPath>> {
+        let Some((mode, id)) = self.object_at(tree, path)? else {
+            return Ok(None);
+        };
+        let mut to_visit = vec![(path.clone(), mode, id)];
+        while let Some((path, mode, id)) = to_visit.pop() {
+            if mode.is_tree() {
+                for entry in self.tree_entries(id)? {
+                    let inner = path.join(&RepoPath::from_any_bytes(&entry.filename));
+                    to_visit.push((inner, entry.mode, entry.oid));
+                }
+            } else if !removed.contains(&path) {
+                return Ok(Some(path));
+            }
+        }
+        Ok(None)
     }
 
     /// Moves the index's entries at or below any other spelling of `new` to `new`.

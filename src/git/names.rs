@@ -12,6 +12,9 @@
 //! No working file is at any other spelling. So in the last row `src/Main.rs` is a removed file and
 //! `src/main.rs` a new one, as in any rename.
 //!
+//! A folder has Git's spelling only while one of Git's files is left in it, as for `git add -A`. After
+//! `rm -r src && mkdir SRC`, a new file there is `SRC/new.rs`.
+//!
 //! The index is slow to load, and is read only when the disk and HEAD disagree.
 
 use std::borrow::Cow;
@@ -95,8 +98,25 @@ struct TreeName {
 struct Tracked {
     index_stamp: Option<FileStamp>,
     head: Oid,
-    /// Each file of the index, and each folder above one.
-    index: OnceCell<Spellings<RepoPath>>,
+    index: OnceCell<IndexNames>,
+}
+
+#[derive(Debug)]
+struct IndexNames {
+    /// Sorted as text, so that a folder's files are next to each other.
+    files: Vec<RepoPath>,
+    /// Each file, and each folder above one.
+    spellings: Spellings<RepoPath>,
+}
+
+impl IndexNames {
+    fn files_below(&self, folder: &RepoPath) -> &[RepoPath] {
+        let prefix = format!("{}/", folder.as_str());
+        let rest = &self.files[self
+            .files
+            .partition_point(|file| file.as_str() < prefix.as_str())..];
+        &rest[..rest.partition_point(|file| file.as_str().starts_with(&prefix))]
+    }
 }
 
 impl Checkout {
@@ -138,9 +158,10 @@ impl Checkout {
         if agrees(&in_head) {
             return Ok(on_disk);
         }
-        let in_index = self.deepest_in_index(rules, &on_disk)?;
-        let is_staged_removal =
-            depth(&in_index[0]) < depth(&in_head[0]) && store::stamp(&self.file(path)).is_none();
+        let in_index = self.deepest_in_use(rules, &on_disk)?;
+        let is_staged_removal = depth(&in_index[0]) < depth(path)
+            && depth(&in_head[0]) == depth(path)
+            && store::stamp(&self.file(path)).is_none();
         let known = if is_staged_removal { in_head } else { in_index };
         if agrees(&known) {
             return Ok(on_disk);
@@ -202,6 +223,15 @@ impl Checkout {
     pub fn is_same_name(&self, one: &RepoPath, other: &RepoPath) -> Result<bool> {
         let is_same = |rules: NameRules| rules.key(one.as_str()) == rules.key(other.as_str());
         Ok(one == other || self.name_rules()?.is_some_and(is_same))
+    }
+
+    /// Whether `path` is at or below some spelling of `named`.
+    pub fn is_within_any_spelling(&self, path: &RepoPath, named: &RepoPath) -> bool {
+        let Ok(Some(rules)) = self.name_rules() else {
+            return path.is_within(named);
+        };
+        let key = |path: &RepoPath| RepoPath::new(rules.key(path.as_str()));
+        key(path).is_within(&key(named))
     }
 
     /// Whether `folder` is the checkout's root, in any spelling.
@@ -320,24 +350,55 @@ impl Checkout {
         Ok(names)
     }
 
-    /// Like [`Self::deepest_in_tree`], for the shared index.
-    fn deepest_in_index(&self, rules: NameRules, path: &RepoPath) -> Result<Vec<RepoPath>> {
+    fn index_names<'t>(&self, rules: NameRules, tracked: &'t Tracked) -> Result<&'t IndexNames> {
+        if let Some(index) = tracked.index.get() {
+            return Ok(index);
+        }
+        let mut files = self.paths_in_index()?;
+        files.sort_by(|one, other| one.as_str().cmp(other.as_str()));
+        let spellings = index_spellings(rules, &files);
+        Ok(tracked
+            .index
+            .get_or_init(|| IndexNames { files, spellings }))
+    }
+
+    /// Like [`Self::deepest_in_tree`], for the shared index. Its spelling does not count for a folder on
+    /// the way that has none of its files left, nor where a file has become a folder, or a folder a file.
+    fn deepest_in_use(&self, rules: NameRules, path: &RepoPath) -> Result<Vec<RepoPath>> {
         let tracked = self.tracked()?;
-        let index = match tracked.index.get() {
-            Some(index) => index,
-            None => {
-                let index = index_spellings(rules, &self.paths_in_index()?);
-                tracked.index.get_or_init(|| index)
+        let index = self.index_names(rules, &tracked)?;
+        let is_in_use = |known: &RepoPath| {
+            let (file, below) = (self.file(known), index.files_below(known));
+            if below.iter().any(|file| inode(self.file(file)).is_some()) {
+                return true;
+            }
+            if depth(known) < depth(path) {
+                return false;
+            }
+            match file.symlink_metadata() {
+                // To the index, a submodule is a file.
+                Ok(status) if status.is_dir() => file.join(".git").exists(),
+                Ok(_) => below.is_empty(),
+                Err(_) => true,
             }
         };
-        let mut beginnings = path.as_path().ancestors();
-        let found = beginnings.find_map(|beginning| index.get(&rules.key(beginning.as_str())));
-        Ok(found.cloned().unwrap_or_else(|| vec![RepoPath::default()]))
+        for beginning in path.as_path().ancestors() {
+            if let Some(found) = index.spellings.get(&rules.key(beginning.as_str()))
+                && found.iter().any(is_in_use)
+            {
+                return Ok(found.clone());
+            }
+        }
+        Ok(vec![RepoPath::default()])
     }
 
     /// Whether the shared index has a file or a folder with exactly this spelling.
     pub(super) fn index_has(&self, rules: NameRules, path: &RepoPath) -> Result<bool> {
-        Ok(self.deepest_in_index(rules, path)?.contains(path))
+        let tracked = self.tracked()?;
+        let spellings = &self.index_names(rules, &tracked)?.spellings;
+        Ok(spellings
+            .get(&rules.key(path.as_str()))
+            .is_some_and(|found| found.contains(path)))
     }
 
     pub(super) fn paths_in_index(&self) -> Result<Vec<RepoPath>> {

@@ -98,6 +98,12 @@ pub fn rebase(journal: &mut Journal, versions: FileVersions<'_>) -> Result<()> {
     Ok(())
 }
 
+/// For a journal that moves to a path which HEAD lacks. What it started from becomes an unowned new file.
+pub fn start_as_new_file(journal: &mut Journal) {
+    journal.head = None;
+    insert_first_step(journal, Author::Unowned);
+}
+
 /// Makes HEAD the journal's base, with a step by `author` that leads from there to the old base.
 fn insert_first_step(journal: &mut Journal, author: Author) {
     let base = std::mem::replace(&mut journal.base, journal.head.map(Version::from));

@@ -26,7 +26,7 @@ mod woven;
 
 pub use compact::compact;
 pub use content::FileContent;
-pub use follow::{close_idle, follow_head, rebase};
+pub use follow::{close_idle, follow_head, rebase, start_as_new_file};
 pub use history::{LineHistory, Separation, UndoingWrite};
 pub use merge::{Merged, merge, reinstate};
 pub use overwritten::overwritten_by_last_step;

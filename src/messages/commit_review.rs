@@ -165,6 +165,13 @@ pub fn half_of_rename(old: &RepoPath) -> String {
     )
 }
 
+pub fn half_of_folder_rename(old: &RepoPath, new: &RepoPath, left: &RepoPath) -> String {
+    format!(
+        "the commit would hold one folder twice, as {old} and {new}, since it leaves out the removal of {left}. \
+         The whole rename must be committed with this file, or before it. See whose that is with: tama status"
+    )
+}
+
 pub fn edits_wiped(path: &RepoPath) -> String {
     format!(
         "something has wiped this session's edits. Bring them back with: {}\n    Or do without them with: {}",

@@ -48,7 +48,7 @@ pub fn run(env: &Env, session: Option<&str>, paths: &[String]) -> Result<Discard
     }
     let paths: Vec<RepoPath> = plans.iter().map(|plan| plan.path.clone()).collect();
     let all: Vec<&RepoPath> = paths.iter().chain(&dismissed).collect();
-    require_something(&session, &within, &all)?;
+    require_something(&context.checkout, &session, &within, &all)?;
     if let Some(worker) = worker {
         require_own_share(&mut state, &session, worker, &paths)?;
     }
@@ -97,10 +97,17 @@ pub fn dismiss_loss(env: &Env, id: &str) -> Result<DismissedLoss> {
     })
 }
 
-fn require_something(session: &SessionId, within: &[RepoPath], found: &[&RepoPath]) -> Result<()> {
-    let unmatched = within
-        .iter()
-        .find(|named| !found.iter().any(|path| path.is_within(named)));
+fn require_something(
+    checkout: &Checkout,
+    session: &SessionId,
+    within: &[RepoPath],
+    found: &[&RepoPath],
+) -> Result<()> {
+    let unmatched = within.iter().find(|named| {
+        !found
+            .iter()
+            .any(|path| checkout.is_within_any_spelling(path, named))
+    });
     let what = match unmatched {
         Some(named) if !named.as_str().is_empty() => format!(" of {named}"),
         _ if found.is_empty() => String::new(),

@@ -341,6 +341,119 @@ caseless_tests! {
         has_committed(world, FILE_RENAMED);
     }
 
+    fn a_held_file_stays_held_when_the_operator_renames_it(world) {
+        let (first, second) = (world.session("first"), world.session("second"));
+        let begin = world.git("rev-parse HEAD");
+        for (rename, old, new, files) in [
+            ("git mv README.md readme.md", "README.md", "readme.md", FILE_RENAMED),
+            ("git mv src x && git mv x Src", "src/lib.txt", "Src/lib.txt", FOLDER_RENAMED),
+        ] {
+            for looks_in_between in [true, false] {
+                let edited = world.read(old) + "first\n";
+                first.write(old, &edited).succeeds();
+                world.sh(rename).succeeds();
+                if looks_in_between {
+                    world.sh("tama status").succeeds().omits("wiped");
+                    second.sh(&format!("echo b >> {new}")).is_refused(&format!("{new} is leased"));
+                    second.sh(&format!("git restore {new}")).is_refused("BLOCKED");
+                    first.sh("tama commit -m Early").is_refused(new).omits("tama restore");
+                }
+                world.sh("git commit -m Rename").succeeds().omits("work in progress");
+                second.write(new, "").is_refused(HELD);
+                first.sh("tama commit -m Edit").succeeds().omits("tama restore");
+                has_committed(world, files);
+                assert_eq!(world.committed(new), edited);
+                world.git(&format!("reset --hard {begin}"));
+            }
+        }
+    }
+
+    fn the_operator_may_rename_a_file_while_its_holder_runs_a_program(world) {
+        let session = world.session("first");
+        session.edit("README.md", "one", "ONE").succeeds();
+        let call = session.begin_shell("./server");
+        world.git("mv README.md readme.md");
+        session.finish(&call).succeeds().omits("tama restore");
+        assert_eq!(world.held_by("first"), ["readme.md"]);
+        world.git("commit -m Rename");
+        session.sh("tama commit -m Edit").succeeds();
+        has_committed(world, FILE_RENAMED);
+        assert_eq!(world.committed("readme.md"), "ONE\ntwo\nthree\n");
+    }
+
+    fn edits_follow_a_rename_that_the_operator_takes_back(world) {
+        let (first, second) = (world.session("first"), world.session("second"));
+        for undo in ["git mv readme.md README.md", "git reset"] {
+            let edited = world.read("README.md") + "first\n";
+            first.write("README.md", &edited).succeeds();
+            world.git("mv README.md readme.md");
+            second.write("readme.md", "").is_refused("readme.md is leased");
+            world.sh(undo).succeeds();
+            second.write("readme.md", "").is_refused("README.md is leased");
+            first.sh("tama commit -m Edit").succeeds();
+            has_committed(world, UNCHANGED);
+            assert_eq!(world.committed("README.md"), edited);
+        }
+    }
+
+    fn edits_under_the_operators_new_name_are_discarded_restored_and_committed(world) {
+        let session = world.session("first");
+        session.edit("README.md", "one", "ONE").succeeds();
+        world.git("mv README.md readme.md");
+        let discarded = session.sh("tama discard README.md");
+        discarded.succeeds();
+        assert_eq!(world.read("readme.md"), "one\ntwo\nthree\n");
+        assert_eq!(world.status().trim(), "R  README.md -> readme.md");
+        session.sh(&discarded.offered("tama restore")).succeeds();
+        let refusal = session.sh("tama commit -m Early readme.md");
+        session.sh(&refusal.is_refused("readme.md").offered("tama session adopt")).succeeds();
+        session.sh("tama commit -m Both").succeeds();
+        has_committed(world, FILE_RENAMED);
+        assert_eq!(world.committed("readme.md"), "ONE\ntwo\nthree\n");
+    }
+
+    fn a_folder_is_not_committed_in_two_spellings(world) {
+        let (first, second) = (world.session("first"), world.session("second"));
+        first.sh("git mv src x && git mv x Src").succeeds();
+        second.write("src/deep/new.txt", "new\n").succeeds();
+        second.sh("tama commit -m New").is_refused("one folder twice, as src and Src");
+        second.sh("git add Src/deep && git commit -m New Src/deep").is_refused("BLOCKED");
+        first.sh("tama commit -m Half Src/lib.txt").is_refused("the removal of src/Main.txt");
+        first.sh("tama commit -m Rename").succeeds();
+        second.sh("tama commit -m New").succeeds();
+        has_committed(world, "README.md Src/Main.txt Src/deep/new.txt Src/lib.txt");
+    }
+
+    fn a_name_that_is_removed_and_made_again_is_spelled_as_by_git(world) {
+        let begin = world.git("rev-parse HEAD");
+        let session = world.session("first");
+        for steps in [
+            ["rm README.md", "mkdir readme.md", "echo a > readme.md/a.md"],
+            ["rm -r src", "mkdir SRC", "echo n > SRC/New.txt"],
+            ["git rm -rq src", "mkdir SRC", "echo n > SRC/New.txt"],
+            ["rm -r src", "mkdir SRC && echo n > SRC/New.txt", "echo again > SRC/lib.txt"],
+            ["rm -r src", "true", "echo file > SRC"],
+            ["rm README.md", "true", "echo again > readme.md"],
+        ] {
+            let at_once = steps.join(" && ");
+            let plain = world.dir.join("plain");
+            let plain = quoted(&plain);
+            let by_git = world.sh(&format!(
+                "rm -rf {plain} && git clone -q . {plain} && cd {plain} && {at_once} && git add -A && git ls-files"
+            ));
+            let expected = by_git.succeeds().stdout.trim().replace('\n', " ");
+            for calls in [&[at_once.as_str()][..], &steps] {
+                println!("{calls:?}");
+                for call in calls {
+                    session.sh(call).succeeds();
+                }
+                session.sh("tama commit -m Again").succeeds();
+                has_committed(world, &expected);
+                world.sh(&format!("rm -r * && git reset --hard {begin}")).succeeds();
+            }
+        }
+    }
+
     fn try_shows_the_new_names(world) {
         let session = world.session("first");
         let listing = "tama try -- sh -c 'ls . src; cat readme.md'";

@@ -58,7 +58,7 @@ pub(super) fn observe_with(
     writer: Writer<'_>,
 ) -> Result<Observation> {
     if !matches!(writer, Writer::Known(_)) {
-        new_names::follow(state, path)?;
+        new_names::follow(state, path, writer)?;
     }
     let mut record = FileRecord::clone(&*state.file(path)?);
     let head = match record.last_head {
