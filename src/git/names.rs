@@ -120,15 +120,13 @@ impl IndexNames {
 }
 
 impl Checkout {
-    /// `None` if every spelling is a name of its own. Outside macOS that usually takes no system call.
+    /// `None` if every spelling is a name of its own. Outside macOS that takes one system call to find out.
     pub fn name_rules(&self) -> Result<Option<NameRules>> {
         if let Some(rules) = self.names.rules.get() {
             return Ok(*rules);
         }
-        // The setting may have come with a copy from another machine, so the disk has the last word.
-        let may_ignore_case = IS_MACOS || self.config_bool("core.ignoreCase")? == Some(true);
-        let ignores_case =
-            may_ignore_case && is_same_file(self.root.join(".git"), self.root.join(".GIT"));
+        // `core.ignoreCase` may have come with a copy from another machine, and takes longer to read.
+        let ignores_case = is_same_file(self.root.join(".GIT"), self.root.join(".git"));
         let rules = NameRules {
             ignores_case,
             precomposes: IS_MACOS && self.config_bool("core.precomposeUnicode")? == Some(true),

@@ -93,7 +93,14 @@ impl<'a> Snapshot<'a> {
         self.head_tree.take();
     }
 
+    /// If the file's record has been read, it may have the answer without the repository.
     pub fn head_entry(&self, path: &RepoPath) -> Result<Option<Entry>> {
+        let record = self.files.borrow().get(path).cloned();
+        if let Some((commit, entry)) = record.and_then(|record| record.last_head)
+            && self.head_commit()? == Some(commit)
+        {
+            return Ok(entry);
+        }
         self.checkout.entry(self.head()?.tree, path)
     }
 

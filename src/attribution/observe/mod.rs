@@ -61,10 +61,7 @@ pub(super) fn observe_with(
         new_names::follow(state, path, writer)?;
     }
     let mut record = FileRecord::clone(&*state.file(path)?);
-    let head = match record.last_head {
-        Some((commit, entry)) if state.head_commit()? == Some(commit) => entry,
-        _ => state.head_entry(path)?,
-    };
+    let head = state.head_entry(path)?;
     let working = read_working_state(state, &record, head)?;
     if record.is_empty() && working.entry != head {
         let ending_call = match writer {
