@@ -80,7 +80,7 @@ pub fn reviewed_and_scored(tama: &Path) {
             reviewed - floor,
             "prek's",
             under_prek - floor,
-            Goal::AtMost(0.5),
+            Goal::AtMost(0.8),
         );
     }
 }

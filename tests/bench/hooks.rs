@@ -108,14 +108,11 @@ pub fn edits_and_reads(tama: &Path) {
 }
 
 pub fn every_agent(tama: &Path) {
-    let stage = Stage::installed(tama, 5000);
-    for (index, agent) in [
+    for agent in [
         "claude", "codex", "omp", "gemini", "opencode", "copilot", "pi",
-    ]
-    .into_iter()
-    .enumerate()
-    {
-        let [floor, read, edit] = medians(
+    ] {
+        let stage = Stage::installed(tama, 500);
+        let [floor, read, edit, first_edit] = medians(
             49,
             [
                 &mut |_| stage.floor(),
@@ -126,26 +123,36 @@ pub fn every_agent(tama: &Path) {
                         .sum()
                 },
                 &mut |round| {
-                    let ms = stage.edit(agent, agent, index, round).iter().sum();
-                    assert_eq!(stage.holder(&file(index)).as_deref(), Some(agent));
+                    let ms = stage.edit(agent, agent, 0, round).iter().sum();
+                    assert_eq!(stage.holder(&file(0)).as_deref(), Some(agent));
+                    ms
+                },
+                &mut |round| {
+                    let number = 1 + round;
+                    let ms = stage.edit(agent, "other", number, round).iter().sum();
+                    assert_eq!(stage.holder(&file(number)).as_deref(), Some("other"));
                     ms
                 },
             ],
         );
-        report(
-            &format!("{agent}: all hooks of a read"),
-            read,
-            "/bin/true",
-            floor,
-            Goal::None,
-        );
-        report(
-            &format!("{agent}: all hooks of an edit"),
-            edit,
-            "/bin/true",
-            floor,
-            Goal::None,
-        );
+        for (work, ms, limit) in [
+            ("a read", read, 3.0),
+            ("an edit", edit, 4.0),
+            ("a file's first edit", first_edit, 4.0),
+        ] {
+            let goal = if agent == "claude" {
+                Goal::AtMost(limit)
+            } else {
+                Goal::None
+            };
+            report(
+                &format!("{agent}: all hooks of {work}"),
+                ms,
+                "/bin/true",
+                floor,
+                goal,
+            );
+        }
     }
 }
 
