@@ -17,7 +17,7 @@ use crate::store::waiting::Wait;
 const INDEX_LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// With more paths than this, going through the whole index is faster, and overflows no command line.
-const MAX_PATHS_AS_ARGUMENTS: usize = 100;
+const MAX_PATHS_AS_ARGUMENTS: usize = 40;
 
 const REFRESH_EVERYTHING: [&str; 5] = [
     "update-index",
@@ -53,6 +53,9 @@ impl Checkout {
 
     /// What the shared index holds at `paths`. A path that it lacks, or has a conflict at, is left out.
     pub fn index_entries(&self, paths: &[&RepoPath]) -> Result<IndexEntries> {
+        if paths.is_empty() {
+            return Ok(IndexEntries::new());
+        }
         let mut arguments = vec![
             "--literal-pathspecs",
             "ls-files",

@@ -8,7 +8,10 @@ use crate::model::{Oid, RepoPath};
 use crate::store::{self, Durability};
 
 /// The user's hooks are for the user's worktrees, and only conflicted files need to be written out.
-const SCRATCH_SETTINGS: [&str; 6] = [
+/// Git rewrites the whole index for each commit, and a checksum of that is wasted on one that is thrown away.
+const SCRATCH_SETTINGS: [&str; 8] = [
+    "-c",
+    "index.skipHash=true",
     "-c",
     "core.hooksPath=/dev/null",
     "-c",

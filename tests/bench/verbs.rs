@@ -156,7 +156,10 @@ const VERBS: [(&str, Verb); 23] = [
         size.request("standing/records", "{}", "earned")
     }),
     ("doctor", |size, _| {
-        size.stage.time("tama doctor").saying("claude")
+        // It exits with 1, because some agents have yet to be told to trust the folder.
+        let report = size.stage.time("tama doctor");
+        assert!(report.output.contains("claude: ok"), "{}", report.output);
+        report.ms
     }),
     ("install", |size, _| {
         size.stage.time("tama install --agent claude").saying("")
