@@ -80,6 +80,10 @@ pub fn copy_writes(
     Ok(any_stashed)
 }
 
+/// A call's start is by the clock that stamps files, which can be this far behind. So the version that
+/// the previous call wrote may seem to have been saved after it.
+const MAX_CLOCK_LAG: jiff::SignedDuration = jiff::SignedDuration::from_millis(12);
+
 /// A write that lands and is rolled back between two of tama's hooks leaves only a new change time.
 pub fn warn_of_unseen_rollback(state: &mut Overlay<'_>, call: &OpenCall) -> Result<()> {
     if !state.user_hooks_ran_since(call.opened) || call.has_effect(ShellEffect::Commits) {
@@ -94,7 +98,7 @@ pub fn warn_of_unseen_rollback(state: &mut Overlay<'_>, call: &OpenCall) -> Resu
         if store::stamp(&checkout.file(path)).is_some_and(|stamp| stamp.changed() >= call.opened)
             && checkout.working_file(path, head)?.map(|file| file.entry) == recorded
             && !is_stashed(state, &record, recorded)
-            && !history::was_saved_since(checkout, path, call.opened)?
+            && !history::was_saved_since(checkout, path, call.opened + MAX_CLOCK_LAG)?
         {
             unchanged.push(path);
         }
