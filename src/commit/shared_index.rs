@@ -1,5 +1,7 @@
 //! Keeps the shared index in step with a commit that was made from a private one.
 
+use std::collections::HashSet;
+
 use crate::error::Result;
 use crate::git::Checkout;
 use crate::lines;
@@ -17,6 +19,10 @@ pub fn apply_tree_change(state: &Snapshot<'_>, old: Oid, new: Oid) -> Result<Vec
     }
     let paths: Vec<_> = changes.iter().map(|change| &change.path).collect();
     let in_index = checkout.index_entries(&paths)?;
+    let removed = changes.iter().filter(|change| change.after.is_none());
+    let removed: HashSet<Oid> = removed
+        .filter_map(|change| Some(change.before?.blob))
+        .collect();
     let mut entries = Vec::new();
     let mut replaced = Vec::new();
     for change in changes {
@@ -24,7 +30,7 @@ pub fn apply_tree_change(state: &Snapshot<'_>, old: Oid, new: Oid) -> Result<Vec
         let mut entry = change.after;
         if staged != change.before
             && staged != change.after
-            && !is_superseded(state, &change, staged)?
+            && !is_superseded(state, &change, staged, &removed)?
         {
             // A removal stays staged, and a conflict stays unresolved.
             let Some(staged) = staged else {
@@ -45,13 +51,21 @@ pub fn apply_tree_change(state: &Snapshot<'_>, old: Oid, new: Oid) -> Result<Vec
 }
 
 /// Whether the commit has the whole working file, and the index only an earlier stage of that work.
-fn is_superseded(state: &Snapshot<'_>, change: &Change, staged: Option<Entry>) -> Result<bool> {
+/// That includes a new file, and one of the `removed` blobs, which `git mv` stages under the new name.
+fn is_superseded(
+    state: &Snapshot<'_>,
+    change: &Change,
+    staged: Option<Entry>,
+    removed: &HashSet<Oid>,
+) -> Result<bool> {
     let (checkout, path) = (state.checkout(), &change.path);
     let working = checkout.working_file(path, change.after)?;
     if working.map(|file| file.entry) != change.after {
         return Ok(false);
     }
-    Ok(is_by_a_session(state, path, staged)?
+    Ok(change.before.is_none()
+        || staged.is_some_and(|staged| removed.contains(&staged.blob))
+        || is_by_a_session(state, path, staged)?
         || (staged.is_none() && checkout.conflicted_paths()?.contains(path)))
 }
 

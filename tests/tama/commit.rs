@@ -111,6 +111,18 @@ fn a_version_that_the_session_staged_and_then_undid_does_not_stay_staged() {
 }
 
 #[test]
+fn the_old_contents_that_git_mv_staged_do_not_stay_staged() {
+    for target in ["new.txt", "a.txt"] {
+        let world = world();
+        let a = world.session("a");
+        a.edit("long.txt", "line 1\n", "A's\n").succeeds();
+        a.sh(&format!("git mv -f long.txt {target}")).succeeds();
+        a.sh("tama commit -m Move").succeeds().omits("staged");
+        assert_eq!(world.status(), "", "{target}");
+    }
+}
+
+#[test]
 fn the_operators_conflict_stays_unresolved() {
     let world = world();
     operator_edits(&world, "long.txt", "line 1\n", "stashed\n");
