@@ -1,11 +1,13 @@
 //! Tells when a working file is not to be trusted because a commit's hooks are at work on it, and
 //! looks after the writes that those hooks may roll back.
 
+use jiff::SignedDuration;
+
 use std::collections::BTreeSet;
 
 use crate::error::Result;
 use crate::messages::losses;
-use crate::model::{Author, Entry, Journal, Notice, OpenCall, RepoPath, ShellEffect};
+use crate::model::{Author, Entry, FileStamp, Journal, Notice, OpenCall, RepoPath, ShellEffect};
 use crate::state::{FileRecord, Overlay, Snapshot, history};
 use crate::store;
 
@@ -82,7 +84,8 @@ pub fn copy_writes(
 
 /// A call's start is by the clock that stamps files, which can be this far behind. So the version that
 /// the previous call wrote may seem to have been saved after it.
-const MAX_CLOCK_LAG: jiff::SignedDuration = jiff::SignedDuration::from_millis(12);
+const MAX_CLOCK_LAG: SignedDuration =
+    SignedDuration::from_millis(FileStamp::MAX_TICK_MILLISECONDS as i64);
 
 /// A write that lands and is rolled back between two of tama's hooks leaves only a new change time.
 pub fn warn_of_unseen_rollback(state: &mut Overlay<'_>, call: &OpenCall) -> Result<()> {

@@ -6,6 +6,7 @@ use std::time::Duration;
 use camino::{Utf8Path, Utf8PathBuf};
 use gix::objs::tree::EntryKind;
 
+use super::status::split_raw_diff;
 use super::{Checkout, Git};
 use crate::env::Env;
 use crate::error::{Absent, Context, Result};
@@ -273,11 +274,8 @@ impl Checkout {
 fn entries_before(raw_diff: &[u8]) -> Vec<u8> {
     let mut removals = Vec::new();
     let mut updates = Vec::new();
-    let fields: Vec<&[u8]> = raw_diff.split(|byte| *byte == 0).collect();
-    for change in fields.chunks_exact(2) {
-        // The header is `:<old mode> <new mode> <old id> <new id> <status>`.
-        let header: Vec<&[u8]> = change[0][1..].split(|byte| *byte == b' ').collect();
-        let (mode, id, path) = (header[0], header[2], change[1]);
+    for (fields, path) in split_raw_diff(raw_diff) {
+        let (mode, id) = (fields[0].as_bytes(), fields[2].as_bytes());
         let list = if mode == b"000000" {
             &mut removals
         } else {

@@ -175,10 +175,9 @@ impl Checkout {
             &tree.to_string(),
         ]);
         let output = command.index(index).bytes()?;
-        let fields: Vec<&[u8]> = output.split(|byte| *byte == 0).collect();
-        Ok(fields
-            .chunks_exact(2)
-            .map(|pair| parse_raw_change(pair[0], pair[1]))
+        Ok(split_raw_diff(&output)
+            .iter()
+            .map(|(fields, path)| parse_raw_change(fields, path))
             .collect())
     }
 }
@@ -204,14 +203,22 @@ fn status_command(within: Pathspecs<'_>, untracked: Untracked) -> Git {
     Git::new(within.directory, arguments)
 }
 
-/// Parses one change of `git diff --raw -z`. Its `header` is
-/// `:<old mode> <new mode> <old id> <new id> <status>`.
-fn parse_raw_change(header: &[u8], path: &[u8]) -> Result<Change> {
-    let header = String::from_utf8_lossy(&header[1..]);
-    let fields: Vec<&str> = header.split(' ').collect();
+/// Each change of `git diff --raw -z`, as its fields and its path. The fields are
+/// `<old mode> <new mode> <old id> <new id> <status>`.
+pub(super) fn split_raw_diff(output: &[u8]) -> Vec<(Vec<String>, &[u8])> {
+    let records: Vec<&[u8]> = output.split(|byte| *byte == 0).collect();
+    let mut changes = Vec::new();
+    for pair in records.chunks_exact(2) {
+        let header = String::from_utf8_lossy(&pair[0][1..]);
+        changes.push((header.split(' ').map(str::to_owned).collect(), pair[1]));
+    }
+    changes
+}
+
+fn parse_raw_change(fields: &[String], path: &[u8]) -> Result<Change> {
     Ok(Change {
-        before: parse_entry(fields[0], fields[2])?,
-        after: parse_entry(fields[1], fields[3])?,
+        before: parse_entry(&fields[0], &fields[2])?,
+        after: parse_entry(&fields[1], &fields[3])?,
         path: RepoPath::from_bytes(path)?,
     })
 }

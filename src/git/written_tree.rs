@@ -43,9 +43,6 @@ const CONFIG_OVERRIDES: [&str; 4] = [
 /// Few enough paths for any system's command line.
 const PATHS_PER_COMMAND: usize = 200;
 
-/// The kernel advances file times once per clock tick, which is at most 10 ms.
-const MAX_TICK_MILLISECONDS: usize = 12;
-
 /// The contents of `<name>.json`.
 #[derive(Serialize, Deserialize)]
 struct WrittenTreeRecord {
@@ -191,7 +188,7 @@ impl WrittenTree {
     /// writing files, it is cheaper to wait until the marker gets a later time than they have.
     fn mark_verified_in_next_tick(&self) -> Result<()> {
         let first = self.verified_at();
-        for _ in 0..MAX_TICK_MILLISECONDS {
+        for _ in 0..FileStamp::MAX_TICK_MILLISECONDS {
             self.mark_verified()?;
             if self.verified_at() > first {
                 break;

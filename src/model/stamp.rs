@@ -13,6 +13,9 @@ const MIN_LOG_SIZE: u64 = 1 << 20;
 pub struct FileStamp(i64, u64, u64);
 
 impl FileStamp {
+    /// The kernel advances file times once per clock tick, which is at most 10 ms. This leaves a margin.
+    pub const MAX_TICK_MILLISECONDS: u8 = 12;
+
     pub fn new(changed_nanoseconds: i64, size: u64, inode: u64) -> Self {
         Self(changed_nanoseconds, size, inode)
     }
